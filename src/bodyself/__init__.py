@@ -1,0 +1,1 @@
+"""Bayesian models of the bodily self."""
