@@ -1,0 +1,155 @@
+"""Which family of models the group's data favour: summed evidence, and random effects."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.integrate import quad_vec
+from scipy.special import digamma, expit, gammainc, gammaincinv, gammaln, logsumexp, softmax
+
+from bodyself.errors import InputError
+
+FAMILY_COLUMNS = [
+    "difference",
+    "difference_se",
+    "frequency",
+    "exceedance",
+    "protected_exceedance",
+    "family_log_evidence",
+]
+
+
+def compare(fits: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
+    """Compare families of models within each level of `by`: a row a model, best family first.
+
+    `log_evidence` is the model's own sum over participants. The other numbers are its family's,
+    whose evidence for a participant is the mean evidence of its members. Members keep the order
+    they came in, because what separates them is mostly their priors.
+
+    A participant with a failed fit (NaN), or whose data no model can produce, is left out for
+    every model; `participants` counts those who remain. A model that failed for everybody is
+    left out instead, and its row holds NaN.
+    """
+    by = list(by)
+    if fits.empty:
+        raise InputError("There are no fits to compare.")
+    families = fits.groupby("model", sort=False)["family"].first()
+    levels = fits.groupby(by, sort=False, dropna=False) if by else [((), fits)]
+    tables = []
+    for values, rows in levels:
+        level = dict(zip(by, values, strict=True))
+        _check_same_trials(rows, families.index, level)
+        evidence = rows.pivot(index="participant", columns="model", values="log_evidence")
+        table = _compare_level(evidence[families.index].astype(float), families)
+        for column, value in level.items():
+            table[column] = value
+        tables.append(table)
+    columns = ["model", *by, "family", "log_evidence", *FAMILY_COLUMNS, "participants"]
+    return pd.concat(tables, ignore_index=True)[columns]
+
+
+def random_effects(log_evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Frequency, exceedance and protected exceedance of K families, from participants × K.
+
+    Each participant follows one family, drawn with frequencies r ~ Dirichlet(1/K). The posterior
+    Dirichlet(α) is the variational one of Stephan et al. (2009). Protection (Rigoux et al., 2014,
+    Eq 7) weighs it against the hypothesis that all frequencies are equal.
+    """
+    count = log_evidence.shape[1]
+    # Only differences matter. Removing the rest keeps the sums below precise.
+    relative = log_evidence - logsumexp(log_evidence, axis=1, keepdims=True)
+    prior = alpha = np.full(count, 1 / count)
+    for _ in range(100_000):
+        previous, alpha = alpha, prior + softmax(relative + digamma(alpha), axis=1).sum(axis=0)
+        if np.abs(alpha - previous).max() < 1e-8:
+            break
+
+    log_frequency = digamma(alpha) - digamma(alpha.sum())
+    divergence = _log_beta(prior) - _log_beta(alpha) + (alpha - prior) @ log_frequency
+    if_unequal = logsumexp(relative + log_frequency, axis=1).sum() - divergence
+    if_equal = -len(relative) * np.log(count)
+    risk = expit(if_equal - if_unequal)
+    largest = exceedance(alpha)
+    return alpha / alpha.sum(), largest, largest * (1 - risk) + risk / count
+
+
+def exceedance(alpha: np.ndarray) -> np.ndarray:
+    """The probability that each component of a Dirichlet(alpha) is the largest.
+
+    That is the chance that one Gamma(α_k) variable exceeds the others. The integral runs over
+    its quantiles, since for a large group its density is a spike that quadrature would miss.
+    """
+
+    def others_below(quantile: float) -> np.ndarray:
+        below = gammainc(alpha, gammaincinv(alpha, quantile)[:, None])
+        np.fill_diagonal(below, 1.0)
+        return below.prod(axis=1)
+
+    chance = quad_vec(others_below, 0, 1, epsabs=1e-10)[0]
+    return chance / chance.sum()
+
+
+def _log_beta(alpha: np.ndarray) -> float:
+    return gammaln(alpha).sum() - gammaln(alpha.sum())
+
+
+def _compare_level(evidence: pd.DataFrame, families: pd.Series) -> pd.DataFrame:
+    """One level's rows, from its log evidences as participants × models."""
+    evidence = evidence.dropna(axis="columns", how="all").dropna()
+    evidence = evidence[np.isfinite(evidence).any(axis="columns")]
+    table = families.to_frame()
+    if evidence.empty:
+        blank = dict.fromkeys(["log_evidence", *FAMILY_COLUMNS], np.nan)
+        return table.assign(**blank, participants=0).reset_index()
+
+    by_family = pd.DataFrame(
+        {
+            family: logsumexp(members.to_numpy(), axis=0) - np.log(len(members))
+            for family, members in evidence.T.groupby(families, sort=False)
+        }
+    )
+    table = table.loc[evidence.columns].join(_compare_families(by_family), on="family")
+    table = table.assign(log_evidence=evidence.sum()).reindex(families.index)
+    table["family"] = families
+    table["participants"] = np.where(table.index.isin(evidence.columns), len(evidence), 0)
+    table = table.sort_values(["family_log_evidence", "frequency"], ascending=False, kind="stable")
+    return table.reset_index()
+
+
+def _compare_families(evidence: pd.DataFrame) -> pd.DataFrame:
+    """A row a family, from its log evidences as participants × families."""
+    total = evidence.sum()
+    best = total.idxmax()
+    # An infinite difference has no standard error, and neither has a single participant's.
+    gaps = evidence.sub(evidence[best], axis="index").replace([-np.inf, np.inf], np.nan)
+    frequency, largest, protected = random_effects(evidence.to_numpy())
+    return pd.DataFrame(
+        {
+            "difference": total.sub(total[best]),
+            "difference_se": np.sqrt(len(gaps)) * gaps.std(skipna=False),
+            "frequency": frequency,
+            "exceedance": largest,
+            "protected_exceedance": protected,
+            "family_log_evidence": total,
+        }
+    )
+
+
+def _check_same_trials(rows: pd.DataFrame, models: pd.Index, level: dict[str, str]) -> None:
+    """Evidences can be compared only if every model saw the same trials, once."""
+    place = "".join(f", {column} = {value}" for column, value in level.items())
+    remedy = "Models can be compared only on the same trials: fit them together, on one table."
+    counts = rows.groupby(["participant", "model"]).size().unstack(fill_value=0)
+    counts = counts.reindex(columns=models, fill_value=0).stack()
+    if (counts != 1).any():
+        participant, model = (counts != 1).idxmax()
+        found = "no fit" if counts[participant, model] == 0 else "more than one fit"
+        raise InputError(
+            f"Model {model!r} has {found} for participant {participant!r}{place}. {remedy}"
+        )
+    differs = rows.groupby("participant")["trials_hash"].nunique() > 1
+    if differs.any():
+        raise InputError(
+            f"The models were fitted to different trials of participant {differs.idxmax()!r}"
+            f"{place}. {remedy}"
+        )
