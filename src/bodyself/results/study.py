@@ -1,0 +1,77 @@
+"""The result of `fit`."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+
+from bodyself.results.draws import read_draws, write_draws
+from bodyself.results.folder import Content, check_writable, read_folder, write_folder
+from bodyself.results.summary import counted, summarise
+
+_TABLES = ("fits", "parameters", "comparison", "predictions", "curves")
+_DRAWS, _SUMMARY, _FIGURE = "draws.nc", "summary.txt", "curves.png"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """Models fitted to every participant, and compared. Each table has the `by` columns too.
+
+    Attributes:
+        fits: A row a model and participant: the evidence, and a `status`.
+        parameters: Posterior medians and 95% intervals of parameters and derived quantities.
+        comparison: A row a model: how its family fares in the group.
+        predictions: Observed and predicted responses for each distinct design row.
+        curves: Predicted responses on a fine grid.
+        draws: Posterior draws of each `"model.parameter"`, over chain, draw and table.
+        run: The options, priors, seed and versions, and how the table was understood.
+    """
+
+    fits: pd.DataFrame
+    parameters: pd.DataFrame
+    comparison: pd.DataFrame
+    predictions: pd.DataFrame
+    curves: pd.DataFrame
+    draws: xr.Dataset
+    run: dict[str, Any]
+
+    def __repr__(self) -> str:
+        models = ", ".join(self.fits["model"].unique())
+        people = counted(self.fits["participant"].nunique(), "participant")
+        by = f" by {', '.join(self.run['by'])}" if self.run["by"] else ""
+        return f"<Study: {models}; {people}{by}. Print its summary() for the findings.>"
+
+    def summary(self) -> str:
+        """The findings in plain words, about a screen long."""
+        return summarise(self.fits, self.parameters, self.comparison, self.run)
+
+    def save(self, folder: str | Path) -> None:
+        """Write everything into `folder`, replacing an earlier fit there and nothing else."""
+        # Matplotlib is slow to import, and a study that is not saved does not need it.
+        from bodyself.plots.curves import curves_figure
+
+        figure = curves_figure(
+            self.predictions, self.curves, by=self.run["by"], responses=self.run["responses"]
+        )
+        files: dict[str, Content] = {
+            **{f"{name}.csv": getattr(self, name) for name in _TABLES},
+            _DRAWS: partial(write_draws, self.draws),
+            _SUMMARY: self.summary() + "\n",
+            _FIGURE: figure.savefig,
+        }
+        write_folder(folder, "fit", files, self.run)
+
+
+def check_folder(folder: str | Path) -> None:
+    """Raise now the error that `Study.save` would raise about `folder` after the work."""
+    check_writable(folder, "fit", [*(f"{name}.csv" for name in _TABLES), _DRAWS, _SUMMARY, _FIGURE])
+
+
+def load(folder: str | Path) -> Study:
+    """Read the study that `Study.save` or `bodyself fit --out` wrote into `folder`."""
+    tables, run = read_folder(folder, "fit")
+    draws = read_draws(Path(folder).expanduser() / _DRAWS)
+    return Study(**{name: tables[f"{name}.csv"] for name in _TABLES}, draws=draws, run=run)

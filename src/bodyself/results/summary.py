@@ -1,0 +1,251 @@
+"""A study's findings in plain words, about a screen long."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+WIDTH = 96
+# Below this median `learned`, an estimate mostly repeats its prior and is not a finding.
+LITTLE_LEARNED = 0.5
+# A protected exceedance probability from which a family is called the winner.
+SURE = 0.95
+MOST_CONDITIONS = 8
+
+
+def summarise(
+    fits: pd.DataFrame, parameters: pd.DataFrame, comparison: pd.DataFrame, run: Mapping[str, Any]
+) -> str:
+    """How the table was read, which family wins, the group's estimates, and who was flagged."""
+    by = list(run["by"])
+    levels = _split(comparison, by)
+    shown = dict(list(levels.items())[:MOST_CONDITIONS])
+    sections = {
+        "The data": _data(fits, run),
+        "Which model explains the responses best?": _verdicts(shown, _split(fits, by)),
+        "Estimates: the median participant (and the middle half of the group)": _estimates(
+            shown, _split(parameters, by)
+        ),
+        "Flagged fits": _flags(fits, by),
+    }
+    if len(shown) < len(levels):
+        hidden = f"Only {len(shown)} of {len(levels)} conditions are shown; the tables hold all."
+        sections["The data"] += _wrap(hidden)
+    return "\n\n".join(
+        "\n".join([title, *(f"  {line}".rstrip() for line in lines)])
+        for title, lines in sections.items()
+        if lines
+    )
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 trial`, `4,608 trials`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _data(fits: pd.DataFrame, run: Mapping[str, Any]) -> list[str]:
+    people = counted(fits["participant"].nunique(), "participant")
+    trials = counted(int(fits.groupby("model")["trials"].sum().max()), "trial")
+    apart = f", fitted separately for each {_listed(run['by'])}" if run["by"] else ""
+    return _wrap(f"{people} and {trials}{apart}.", *run["reading"]["notes"], *run["notes"])
+
+
+def _verdicts(levels: Mapping[str, pd.DataFrame], fits: Mapping[str, pd.DataFrame]) -> list[str]:
+    lines, rows = [], []
+    for level, models in levels.items():
+        compared = models[models["participants"] > 0]
+        families = compared.drop_duplicates("family")
+        sentences = [_verdict(families), *_left_out(models, fits[level])]
+        lines += _wrap((f"{level}: " if level else "") + " ".join(sentences))
+        if len(families) > 1:
+            rows += [
+                [level if place == 0 else "", *_family_row(family)]
+                for place, (_, family) in enumerate(families.iterrows())
+            ]
+    if rows:
+        header = ["", "family", "log evidence vs best", "share of people", "P(most common)"]
+        lines += ["", *_table([header, *rows]), ""]
+        lines += _wrap(
+            "Log evidence is summed over people (± its standard error); a gap of 3 means 20 to 1."
+        )
+    members = pd.concat(levels.values()).groupby("family", sort=False)["model"].unique()
+    for family, names in members[members.map(len) > 1].items():
+        lines += _wrap(f"{_listed(names)} form the {family} family and are not ranked within it.")
+    return lines
+
+
+def _verdict(families: pd.DataFrame) -> str:
+    """One sentence on a level's families, which come in order of summed evidence."""
+    if families.empty:
+        return "No model could be compared."
+    first = families.iloc[0]
+    if len(families) == 1:
+        return f"Only the {first['family']} family is here, so there is nothing to compare it with."
+    if first["participants"] == 1:
+        lead = -families.iloc[1]["difference"]
+        if lead < 3:
+            return f"No clear winner for this participant: {first['family']} leads by {lead:.1f}."
+        return f"The {first['family']} family wins for this one participant."
+    common = families.loc[families["protected_exceedance"].idxmax()]
+    chance = _probability(common["protected_exceedance"])
+    if common["family"] != first["family"] and np.isfinite(first["family_log_evidence"]):
+        return (
+            f"People differ. The {common['family']} family is likeliest to be the most common "
+            f"(probability {chance}), but the summed evidence favours {first['family']}."
+        )
+    if common["protected_exceedance"] >= SURE:
+        return (
+            f"The {common['family']} family wins (probability {chance} that it fits most people)."
+        )
+    return (
+        f"No clear winner. The {common['family']} family leads, but is the most common "
+        f"with a probability of only {chance}."
+    )
+
+
+def _left_out(models: pd.DataFrame, fits: pd.DataFrame) -> list[str]:
+    compared = models["participants"].max()
+    if not compared:
+        return []
+    failed = models.loc[models["participants"] == 0, "model"]
+    sentences = (
+        [f"Left out, having failed for everybody: {_listed(failed)}."] if len(failed) else []
+    )
+    if missing := fits["participant"].nunique() - compared:
+        sentences.append(f"Left out for a failed fit: {counted(missing, 'participant')}.")
+    return sentences
+
+
+def _family_row(family: pd.Series) -> list[str]:
+    difference, error = family["difference"], family["difference_se"]
+    if np.isneginf(family["family_log_evidence"]):
+        gap = "ruled out"
+    elif difference == 0:
+        gap = "best"
+    else:
+        gap = f"{difference:,.1f}" + (f" ± {error:,.1f}" if np.isfinite(error) else "")
+    if family["participants"] == 1:
+        return [family["family"], gap, "", ""]
+    share = f"{family['frequency']:.0%}"
+    return [family["family"], gap, share, _probability(family["protected_exceedance"])]
+
+
+def _estimates(
+    levels: Mapping[str, pd.DataFrame], parameters: Mapping[str, pd.DataFrame]
+) -> list[str]:
+    """A row for each quantity of the leading families' models, and a column a condition."""
+    cells: dict[tuple[str, str], dict[str, str]] = {}
+    unlearned: dict[str, dict[str, None]] = {}
+    bounds = False
+    for level, models in levels.items():
+        if level not in parameters:
+            continue
+        rows = parameters[level]
+        rows = rows[rows["model"].isin(_leading_models(models))]
+        for (model, name), group in rows.groupby(["model", "parameter"], sort=False):
+            unit, kind = group.iloc[0][["unit", "kind"]]
+            if kind == "parameter" and group["learned"].median() < LITTLE_LEARNED:
+                unlearned.setdefault(model, {})[name] = None
+                continue
+            bound = int(np.isinf(group[["lower", "upper"]]).any(axis="columns").sum())
+            bounds = bounds or bound > 0
+            cell = _spread(group["estimate"].dropna()) + (f" [{bound}]" if bound else "")
+            cells.setdefault((model, f"{name} ({unit})" if unit else name), {})[level] = cell
+
+    lines = []
+    if cells:
+        order = list(dict.fromkeys(model for model, _ in cells))
+        body = [
+            [*key, *(cells[key].get(level, "-") for level in levels)]
+            for key in sorted(cells, key=lambda key: order.index(key[0]))
+        ]
+        lines = _table([["model", "quantity", *levels], *body], labels=2)
+    if bounds:
+        lines += _wrap("[n]: for n people the data give only a bound, not a value.")
+    for model, names in unlearned.items():
+        lines += _wrap(f"{model}: the data taught little about {_listed(names)}.")
+    return lines
+
+
+def _leading_models(models: pd.DataFrame) -> pd.Series:
+    """The models of the family with most evidence, and of the most common one if that differs."""
+    leads = models["protected_exceedance"] == models["protected_exceedance"].max()
+    return models.loc[leads | (models["difference"] == 0), "model"]
+
+
+def _spread(values: pd.Series) -> str:
+    if len(values) < 2:
+        return _number(values.iloc[0]) if len(values) else "unknown"
+    median, low, high = map(_number, values.quantile([0.5, 0.25, 0.75]))
+    return f"{median} ({low} to {high})"
+
+
+def _flags(fits: pd.DataFrame, by: Sequence[str]) -> list[str]:
+    flagged = fits[fits["status"] != "ok"]
+    if flagged.empty:
+        return ["None."]
+    who = flagged["participant"].astype(str)
+    if by:
+        who += " (" + flagged[by].astype(str).agg(", ".join, axis="columns") + ")"
+    flagged = flagged.assign(who=who, reason=flagged["status"].str.split("; ")).explode("reason")
+    reasons = sorted(flagged.groupby("reason", sort=False), key=lambda pair: -len(pair[1]))
+    lines = []
+    for reason, rows in reasons[:6]:
+        models = ", ".join(rows["model"].unique())
+        people = _listed(rows["who"].unique(), most=4)
+        lines += _wrap(f"{reason[:1].upper()}{reason[1:]} [{models}]: {people}.")
+    if len(reasons) > 6:
+        lines += _wrap(f"And {counted(len(reasons) - 6, 'other reason')}.")
+    return lines + _wrap("A flag removes nobody. The status column of the fits table has them all.")
+
+
+def _split(table: pd.DataFrame, by: Sequence[str]) -> dict[str, pd.DataFrame]:
+    """The table's rows under the name of each condition."""
+    if not by:
+        return {"": table}
+    return {
+        ", ".join(f"{column}={value}" for column, value in zip(by, values, strict=True)): rows
+        for values, rows in table.groupby(list(by), sort=False, dropna=False)
+    }
+
+
+def _table(rows: list[list[str]], labels: int = 0) -> list[str]:
+    """Aligned columns. Those past the page's width go below, after the first `labels` again."""
+    columns = [[_printable(cell) for cell in column] for column in zip(*rows, strict=True)]
+    # A column with nothing under its heading says nothing.
+    columns = [column for column in columns if any(column[1:])]
+    columns = [[cell.ljust(max(map(len, column)) + 3) for cell in column] for column in columns]
+    blocks = [columns[: labels + 1]]
+    for column in columns[labels + 1 :]:
+        if labels and sum(len(each[0]) for each in [*blocks[-1], column]) > WIDTH:
+            blocks.append(columns[:labels])
+        blocks[-1].append(column)
+    return ["".join(row) for block in blocks for row in zip(*block, strict=True)]
+
+
+def _wrap(*sentences: str) -> list[str]:
+    wrapper = textwrap.TextWrapper(WIDTH - 2, subsequent_indent="  ", break_on_hyphens=False)
+    return [line for sentence in sentences for line in wrapper.wrap(_printable(sentence))]
+
+
+def _printable(text: str) -> str:
+    """Control characters in a name would be commands to the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def _listed(names: Iterable[str], most: int = 12) -> str:
+    names = list(names)
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}".rstrip(".")
+
+
+def _probability(value: float) -> str:
+    return "> 0.99" if value > 0.99 else "< 0.01" if value < 0.01 else f"{value:.2f}"

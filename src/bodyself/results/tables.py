@@ -1,0 +1,56 @@
+"""Tables as CSV that a spreadsheet opens safely and that reads back unchanged."""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TextIO
+
+import pandas as pd
+from pandas.api.types import is_numeric_dtype, pandas_dtype
+
+# A spreadsheet runs text that starts like a formula, unless an apostrophe comes first. Text with
+# an apostrophe of its own gets a second one, so that reading can always remove the first.
+_RISKY_START = re.compile(r"[\t\r']|\s*[=+\-@]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def write_table(table: pd.DataFrame, target: Path | TextIO) -> None:
+    """Write CSV in full precision, with an apostrophe before text that looks like a formula."""
+    # The csv module quotes a carriage return in a cell only if lines end in one.
+    ending = "\r\n" if isinstance(target, Path) else "\n"
+    _map_text(table, _escape).to_csv(target, index=False, lineterminator=ending)
+
+
+def column_types(table: pd.DataFrame) -> list[str]:
+    """What `read_table` needs to tell the participant `007` from the number 7."""
+    return [str(kind) if is_numeric_dtype(kind) else "str" for kind in table.dtypes]
+
+
+def read_table(path: Path, types: list[str]) -> pd.DataFrame:
+    """Read what `write_table` wrote."""
+    kinds: Mapping[int, object] = {place: pandas_dtype(kind) for place, kind in enumerate(types)}
+    table = pd.read_csv(
+        path,
+        dtype=kinds,
+        keep_default_na=False,
+        na_values={place: [""] for place, kind in kinds.items() if is_numeric_dtype(kind)},
+        float_precision="round_trip",
+    )
+    return _map_text(table, lambda text: text.removeprefix("'"))
+
+
+def _escape(text: str) -> str:
+    return f"'{text}" if _RISKY_START.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def _map_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
+    """Apply `change` to the header and to every cell that holds text."""
+    table = table.copy(deep=False)
+    for name, column in table.items():
+        if is_numeric_dtype(column):
+            continue
+        texts = [value for value in column.unique() if isinstance(value, str)]
+        changed = {text: change(text) for text in texts if change(text) != text}
+        if changed:
+            table[name] = column.astype("str").replace(changed)
+    return table.rename(columns=lambda name: change(str(name)))
