@@ -1,0 +1,180 @@
+"""What the cells of a column mean, and where a bad one is.
+
+Each distinct value is judged once, so the cost hardly depends on the number of rows.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from bodyself.errors import InputError, unknown
+
+INDEX = ["source_file", "source_row"]
+MISSING = frozenset(
+    {"", "n/a", "#n/a", "na", "<na>", "nan", "none", "null", "undefined", "[]", ".", "-"}
+)
+# "none" and "NA" are good names for a condition or a person.
+MISSING_LABEL = frozenset({"", "n/a"})
+
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_THOUSANDS = re.compile(r"[+-]?[1-9][.,]\d{3}")
+
+
+def text(value: object) -> str:
+    """A cell as people would type it: no stray spaces, 1 for 1.0, nothing for a missing value."""
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return str(int(value))
+    return "" if pd.isna(value) is True else str(value)
+
+
+def number(cell: str) -> float | None:
+    """The finite number in a cell, with a decimal point or comma; None for anything else."""
+    cell = cell.replace("\N{MINUS SIGN}", "-")
+    if not _NUMBER.fullmatch(cell):
+        return None
+    value = float(cell.replace(",", "."))
+    return value if math.isfinite(value) else None
+
+
+def key(cell: str) -> float | str:
+    """What is compared when a user names a value: 1, 1.0 and True are alike, as are J and j."""
+    value = number(cell)
+    folded = cell.casefold()
+    return {"true": 1.0, "false": 0.0}.get(folded, folded) if value is None else value
+
+
+def distinct(values: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """A code for each row and the text of each code."""
+    codes, found = pd.factorize(np.asarray(values))
+    cells = [text(value) for value in found]
+    if (codes < 0).any():
+        codes[codes < 0] = len(cells)
+        cells.append("")
+    return codes, cells
+
+
+def listed(cells: Sequence[str], most: int = 12) -> str:
+    """Values for a message, quoted and cut short."""
+    shown = [repr(cell[:60]) for cell in cells[:most]]
+    if len(cells) > most:
+        shown.append(f"{len(cells) - most} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]])) or "nothing"
+
+
+def place(table: pd.DataFrame, position: int) -> str:
+    """Where the row at `position` came from, such as "file.csv, row 12"."""
+    if list(table.index.names) != INDEX:
+        return f"the table, row {position}"
+    file, row = table.index[position]
+    return f"{file}, row {row}"
+
+
+def source(table: pd.DataFrame, column: str) -> str:
+    """The name that a column has in the user's own file."""
+    sources = table.attrs.get("reading", {}).get("sources", {})
+    return next((name for name, role in sources.items() if role == column), column)
+
+
+def refuse(table: pd.DataFrame, column: str, bad: np.ndarray, problem: str) -> None:
+    """Raise for the first row that is `bad`, if any is, naming its place and value."""
+    if not bad.any():
+        return
+    position, count = int(bad.argmax()), int(bad.sum())
+    cell = text(table[column].iloc[position])
+    holds = f"holds {listed([cell])}" if cell else "is empty"
+    others = f" ({count:,} rows are like this.)" if count > 1 else ""
+    raise InputError(
+        f"{place(table, position)}: column {source(table, column)!r} {holds}, {problem}{others}"
+    )
+
+
+def find(table: pd.DataFrame, name: str) -> str | None:
+    """The column that a user means by `name`: a role or the file's own name, in any letter case."""
+    known = {str(column): column for column in table.columns}
+    for original, role in table.attrs.get("reading", {}).get("sources", {}).items():
+        if role in table.columns:
+            known.setdefault(original, role)
+    name = name.strip()
+    if name in known:
+        return known[name]
+    alike = sorted({known[each] for each in known if each.casefold() == name.casefold()})
+    if len(alike) > 1:
+        raise InputError(f"{name!r} could mean the columns {listed(alike)}. Type one exactly.")
+    return alike[0] if alike else None
+
+
+def require(table: pd.DataFrame, name: str) -> str:
+    """As `find`, but a name that matches no column is an error."""
+    column = find(table, name)
+    if column is None:
+        raise unknown("column", name, table.columns)
+    return column
+
+
+def doubtful_thousands(cells: list[str]) -> list[str]:
+    """The cells such as 1,000 or 1.000, unless the rest show that the mark is a decimal one."""
+    numeric = {cell: value for cell in cells if (value := number(cell)) is not None}
+    marked = [cell for cell in numeric if "," in cell or "." in cell]
+    hundreds = any(abs(value) >= 100 for value in numeric.values())
+    for mark in ",.":
+        with_mark = [cell for cell in marked if mark in cell]
+        both_marks = mark == "," and len(with_mark) < len(marked)
+        if with_mark and (hundreds or both_marks) and all(map(_THOUSANDS.fullmatch, with_mark)):
+            return with_mark
+    return []
+
+
+def numbers(table: pd.DataFrame, column: str) -> np.ndarray:
+    """A column as float64, with NaN where a value is missing. Text and infinity are refused."""
+    column = require(table, column)
+    remedy = "Correct the cell, leave such rows out with --where, or name another with --column."
+    if pd.api.types.is_numeric_dtype(table[column]):
+        values = table[column].to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
+        refuse(table, column, np.isinf(values), f"which is not a finite number. {remedy}")
+        return values
+    codes, cells = distinct(table[column])
+    parsed = np.array([number(cell) for cell in cells], dtype=np.float64)
+    missing = np.array([cell.casefold() in MISSING for cell in cells], dtype=bool)
+    refuse(table, column, (np.isnan(parsed) & ~missing)[codes], f"which is not a number. {remedy}")
+    if doubtful := doubtful_thousands(cells):
+        problem = "where the mark may set off thousands or decimals. Save it without that mark."
+        refuse(table, column, np.isin(cells, doubtful)[codes], problem)
+    return parsed[codes]
+
+
+def levels(table: pd.DataFrame, column: str) -> tuple[np.ndarray, list[str]]:
+    """A code for each row and the label of each code. Every row must have a label."""
+    codes, cells = distinct(table[column])
+    missing = np.array([cell.casefold() in MISSING_LABEL for cell in cells], dtype=bool)
+    problem = "but every row needs a label there. Fill it in, or choose rows with --where."
+    refuse(table, column, missing[codes], problem)
+    spellings: dict[str, str] = {}
+    for code, cell in enumerate(cells):
+        first = spellings.setdefault(cell.casefold(), cell)
+        if first != cell:
+            problem = f"and elsewhere {first!r}. Spell them alike if they are, or rename one."
+            refuse(table, column, codes == code, problem)
+    return codes, cells
+
+
+def labels(table: pd.DataFrame, column: str) -> np.ndarray:
+    """A column as text, to name conditions by: 1 and 1.0 both give "1"."""
+    codes, cells = levels(table, require(table, column))
+    return np.array(cells, dtype=str)[codes]
+
+
+def tidy(values: pd.Series) -> pd.Series:
+    """A text column as a clean file would give it: stripped, and numeric if all of it is."""
+    codes, cells = distinct(values)
+    parsed = np.array([number(cell) for cell in cells], dtype=np.float64)
+    words = {cell.casefold() for cell, value in zip(cells, parsed, strict=True) if np.isnan(value)}
+    if words <= MISSING - {"none"} and np.isfinite(parsed).any() and not doubtful_thousands(cells):
+        whole = (parsed % 1 == 0).all() and np.abs(parsed).max() < 2**53
+        return pd.Series((parsed.astype(np.int64) if whole else parsed)[codes], values.index)
+    stripped = pd.array([cell or None for cell in cells], dtype="str")
+    return pd.Series(stripped.take(codes), values.index)

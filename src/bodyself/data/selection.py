@@ -1,0 +1,67 @@
+"""Leaving rows out, and counting why."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from bodyself.data.cells import distinct, key, listed, require, source
+from bodyself.data.record import FROM_NOWHERE, FROM_PATH, Reading
+from bodyself.errors import InputError
+
+
+def leave_out(table: pd.DataFrame, rows: np.ndarray, reason: str, reading: Reading) -> pd.DataFrame:
+    """The table without `rows`, which are counted under `reason`."""
+    if rows.all():
+        raise InputError(f"No row of the table is left: {reason}.")
+    if not rows.any():
+        return table
+    reading["left_out"][reason] = reading["left_out"].get(reason, 0) + int(rows.sum())
+    return table[~rows]
+
+
+def drop_empty(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """The table without its blank rows, which hold nothing to count."""
+    added = reading["roles"]["participant"] in (FROM_PATH, FROM_NOWHERE)
+    columns = [name for name in table if not (added and name == "participant")]
+    blank = np.arange(len(table))
+    # Numeric columns go first: they rule out nearly every row at little cost.
+    for name in sorted(columns, key=lambda name: table[name].dtype.kind == "O"):
+        values = table[name] if len(blank) == len(table) else table[name].iloc[blank]
+        if values.dtype.kind == "O":
+            codes, cells = distinct(values)
+            blank = blank[np.array([not cell for cell in cells])[codes]]
+        else:
+            blank = blank[values.isna().to_numpy()]
+        if not len(blank):
+            return table
+    if len(blank) == len(table):
+        raise InputError(f"{table.index[0][0]} has no rows under its header.")
+    keep = np.ones(len(table), dtype=bool)
+    keep[blank] = False
+    return table[keep]
+
+
+def select(table: pd.DataFrame, where: Mapping[str, list[str]], reading: Reading) -> pd.DataFrame:
+    """The rows that hold one of the wanted values in each column of `where`."""
+    keep = np.ones(len(table), dtype=bool)
+    for name, wanted in where.items():
+        column = require(table, name)
+        codes, cells = distinct(table[column])
+        keys = [key(cell) for cell in cells]
+        chosen = np.zeros(len(cells), dtype=bool)
+        for value in wanted:
+            # 007 and 7 may be two people.
+            if column == "participant" and value in cells:
+                matches = np.array([cell == value for cell in cells])
+            else:
+                matches = np.array(keys, dtype=object) == key(value)
+            if not matches.any():
+                raise InputError(
+                    f"No row has {value!r} in column {source(table, column)!r}. Its values are "
+                    f"{listed(sorted(set(cells)), 20)}. Check --where."
+                )
+            chosen |= matches
+        keep &= chosen[codes]
+        reading["where"][column] = wanted
+    return leave_out(table, ~keep, "not selected by --where", reading)

@@ -1,0 +1,126 @@
+"""Delays in milliseconds and lengths in centimetres, whatever unit the files use."""
+
+import numpy as np
+import pandas as pd
+
+from bodyself.data.cells import listed, source
+from bodyself.errors import InputError, unknown
+
+_LENGTHS = {"cm": 1.0, "mm": 0.1, "m": 100.0}
+FACTORS = {"delay": {"ms": 1.0, "s": 1000.0, "us": 0.001}, "drift": _LENGTHS, "distance": _LENGTHS}
+_SPELLINGS = {
+    "s": "sec second sek sekunden",
+    "ms": "msec millisecond millisekunden",
+    "us": "μs microsecond",
+    "m": "meter metre",
+    "cm": "centimeter centimetre",
+    "mm": "millimeter millimetre",
+}
+_SYMBOLS = {
+    name + plural: symbol
+    for symbol, names in _SPELLINGS.items()
+    for name in names.split()
+    for plural in ("", "s")
+}
+
+# The longest delay of an experiment is taken to lie between 20 ms and 5 s.
+MOST_SECONDS, LEAST_MILLISECONDS = 5.0, 20.0
+_REMEDY = "--unit delay=ms or --unit delay=s"
+
+
+def symbol(role: str, unit: str, remedy: str = "") -> str:
+    """The usual symbol for a role's unit. A stimulus may have any unit."""
+    if role == "stimulus":
+        return unit
+    if role not in FACTORS:
+        raise unknown("column with a unit", role, [*FACTORS, "stimulus"])
+    folded = unit.strip().casefold()
+    found = _SYMBOLS.get(folded, folded)
+    if found not in FACTORS[role]:
+        choices = ", ".join(FACTORS[role])
+        raise InputError(f"{unit!r} is no unit of {role}. The choices are: {choices}.{remedy}")
+    return found
+
+
+def convert(values: np.ndarray, role: str, units: list[str], file: np.ndarray) -> np.ndarray:
+    """Values in the role's own unit, given each file's unit and each row's file."""
+    factors = np.array([FACTORS[role].get(unit, 1.0) for unit in units])
+    # Rounded so that 0.083 s and 83 ms are the same number, and their trials pool.
+    return np.round(values * factors[file], 9) + 0.0
+
+
+def judge_delays(
+    table: pd.DataFrame, delay: np.ndarray, person: np.ndarray, stated: list[str], trusted: bool
+) -> list[str]:
+    """The unit of each file: as `stated` ("" where it is not), else by the size of its delays.
+
+    Sizes that contradict each other are always refused, and those that contradict the stated unit
+    are unless it is `trusted`. `person` is a code for each row's participant.
+    """
+    groups = _sizes(table, delay, person)
+    groups["unit"] = np.array(stated)[groups["file"]]
+    judged = "ms"
+    for unit, alike in groups.groupby("unit"):
+        _refuse_mixed(table, alike, is_stated=bool(unit))
+        longest, fractions = alike["longest"].max(), alike["fractions"].any()
+        file = table.index.levels[0][alike["file"].iloc[alike["longest"].argmax()]]
+        subject = f"{file}: the delays in column {source(table, 'delay')!r}"
+        if not unit and longest < LEAST_MILLISECONDS:
+            if not fractions:
+                raise InputError(
+                    f"{subject} are whole numbers up to {longest:g}, which look like codes for "
+                    f"levels. Replace them with the delays they stand for or, if they are times, "
+                    f"give {_REMEDY}."
+                )
+            if longest > MOST_SECONDS:
+                raise InputError(
+                    f"{subject} go up to {longest:g}, which may be seconds or milliseconds. "
+                    f"Give {_REMEDY}."
+                )
+            judged = "s"
+        elif unit and not trusted:
+            in_ms = longest * FACTORS["delay"][unit]
+            if not MOST_SECONDS * 2 < in_ms < LEAST_MILLISECONDS * 1000:
+                raise InputError(
+                    f"{subject} go up to {longest:g}, which is unlikely in {unit}, the unit that "
+                    f"the header states. Settle it with {_REMEDY}."
+                )
+    return [unit or judged for unit in stated]
+
+
+def _sizes(table: pd.DataFrame, delay: np.ndarray, person: np.ndarray) -> pd.DataFrame:
+    """The longest delay of each participant in each file. Zero says nothing about the unit."""
+    file = table.index.codes[0]
+    # Rows come in runs of one participant, which NumPy reduces far faster than a groupby.
+    starts = np.flatnonzero(np.r_[True, (person[1:] != person[:-1]) | (file[1:] != file[:-1])])
+    runs = pd.DataFrame(
+        {
+            "file": file[starts],
+            "person": person[starts],
+            "row": starts,
+            "longest": np.fmax.reduceat(np.abs(delay), starts),
+            "fractions": np.logical_or.reduceat(delay > np.floor(delay), starts),
+        }
+    )
+    groups = runs.groupby(["file", "person"], as_index=False).max()
+    return groups[groups["longest"] > 0].copy()
+
+
+def _refuse_mixed(table: pd.DataFrame, groups: pd.DataFrame, is_stated: bool) -> None:
+    longest = groups["longest"]
+    small = longest <= np.where(groups["fractions"], MOST_SECONDS, 2 * MOST_SECONDS)
+    if is_stated:
+        small &= longest * 100 <= longest.max()
+    if longest.max() < LEAST_MILLISECONDS or not small.any():
+        return
+    odd = groups[small]
+    people = list(dict.fromkeys(table["participant"].iloc[odd["row"]]))
+    files = list(dict.fromkeys(table.index.levels[0][odd["file"]]))
+    who = f"{people[0]}'s delays" if len(people) == 1 else f"the delays of {listed(people, 5)}"
+    kind = "seconds" if odd["fractions"].any() else "seconds or codes for levels"
+    raise InputError(
+        f"{files[0]}{' and other files' if len(files) > 1 else ''}: in column "
+        f"{source(table, 'delay')!r}, {who} look like {kind} (up to {odd['longest'].max():g}) and "
+        f"the others' like milliseconds (up to {longest.max():g}). Convert them to one unit, or "
+        "keep them in separate files with the unit in each header, as in 'delay (s)'."
+    )
