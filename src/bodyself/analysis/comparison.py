@@ -48,6 +48,14 @@ def compare(fits: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)[columns]
 
 
+def leading_models(comparison: pd.DataFrame, by: Sequence[str] = ()) -> list[str]:
+    """The models whose family has the most evidence, or is the most common, at some level."""
+    frequency = comparison["frequency"]
+    highest = comparison.groupby(list(by))["frequency"].transform("max") if by else frequency.max()
+    leads = (frequency == highest) | (comparison["difference"] == 0)
+    return list(comparison.loc[leads, "model"].unique())
+
+
 def random_effects(log_evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Frequency, exceedance and protected exceedance of K families, from participants × K.
 

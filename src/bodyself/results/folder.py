@@ -10,7 +10,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -23,7 +23,7 @@ _READY = ".bodyself-ready"
 _BOOKKEEPING = ("format", "command", "files", "column_types")
 
 # A table, a text, or a function that writes the file, such as a figure's `savefig`.
-Content = pd.DataFrame | str | Callable[[Path], object]
+Content: TypeAlias = pd.DataFrame | str | Callable[[Path], object]
 
 
 def check_writable(folder: str | Path, command: str, names: Iterable[str]) -> None:
@@ -85,7 +85,7 @@ def read_folder(folder: str | Path, command: str) -> tuple[dict[str, pd.DataFram
         path = folder / Path(name).name
         try:
             tables[name] = read_table(path, types)
-        except (OSError, ValueError, IndexError) as error:
+        except (OSError, ValueError, TypeError) as error:
             raise InputError(f"{path} is missing or has been changed: {error}") from error
     return tables, {key: value for key, value in record.items() if key not in _BOOKKEEPING}
 

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
+from bodyself.analysis.comparison import leading_models
 from bodyself.results.draws import read_draws, write_draws
 from bodyself.results.folder import Content, check_writable, read_folder, write_folder
 from bodyself.results.summary import counted, summarise
@@ -52,15 +53,15 @@ class Study:
         """Write everything into `folder`, replacing an earlier fit there and nothing else."""
         # Matplotlib is slow to import, and a study that is not saved does not need it.
         from bodyself.plots.curves import curves_figure
+        from bodyself.plots.style import save_figure
 
-        figure = curves_figure(
-            self.predictions, self.curves, by=self.run["by"], responses=self.run["responses"]
-        )
+        leading = leading_models(self.comparison, self.run["by"])
+        figure = curves_figure(self.predictions, self.curves, self.run, leading)
         files: dict[str, Content] = {
             **{f"{name}.csv": getattr(self, name) for name in _TABLES},
             _DRAWS: partial(write_draws, self.draws),
             _SUMMARY: self.summary() + "\n",
-            _FIGURE: figure.savefig,
+            _FIGURE: partial(save_figure, figure),
         }
         write_folder(folder, "fit", files, self.run)
 

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bodyself.analysis.comparison import leading_models
+
 WIDTH = 96
 # Below this median `learned`, an estimate mostly repeats its prior and is not a finding.
 LITTLE_LEARNED = 0.5
@@ -23,12 +25,12 @@ def summarise(
     by = list(run["by"])
     levels = _split(comparison, by)
     shown = dict(list(levels.items())[:MOST_CONDITIONS])
+    alone = fits["participant"].nunique() == 1
+    spread = "median (95% interval)" if alone else "group median (middle half of the participants)"
     sections = {
         "The data": _data(fits, run),
         "Which model explains the responses best?": _verdicts(shown, _split(fits, by)),
-        "Estimates: the median participant (and the middle half of the group)": _estimates(
-            shown, _split(parameters, by)
-        ),
+        f"Estimates: {spread}": _estimates(shown, _split(parameters, by), alone),
         "Flagged fits": _flags(fits, by),
     }
     if len(shown) < len(levels):
@@ -97,9 +99,7 @@ def _verdict(families: pd.DataFrame) -> str:
             f"(probability {chance}), but the summed evidence favours {first['family']}."
         )
     if common["protected_exceedance"] >= SURE:
-        return (
-            f"The {common['family']} family wins (probability {chance} that it fits most people)."
-        )
+        return f"The {common['family']} family wins: the most common, with probability {chance}."
     return (
         f"No clear winner. The {common['family']} family leads, but is the most common "
         f"with a probability of only {chance}."
@@ -134,7 +134,7 @@ def _family_row(family: pd.Series) -> list[str]:
 
 
 def _estimates(
-    levels: Mapping[str, pd.DataFrame], parameters: Mapping[str, pd.DataFrame]
+    levels: Mapping[str, pd.DataFrame], parameters: Mapping[str, pd.DataFrame], alone: bool
 ) -> list[str]:
     """A row for each quantity of the leading families' models, and a column a condition."""
     cells: dict[tuple[str, str], dict[str, str]] = {}
@@ -144,15 +144,15 @@ def _estimates(
         if level not in parameters:
             continue
         rows = parameters[level]
-        rows = rows[rows["model"].isin(_leading_models(models))]
+        rows = rows[rows["model"].isin(leading_models(models))]
         for (model, name), group in rows.groupby(["model", "parameter"], sort=False):
             unit, kind = group.iloc[0][["unit", "kind"]]
             if kind == "parameter" and group["learned"].median() < LITTLE_LEARNED:
                 unlearned.setdefault(model, {})[name] = None
                 continue
-            bound = int(np.isinf(group[["lower", "upper"]]).any(axis="columns").sum())
+            bound = 0 if alone else np.isinf(group[["lower", "upper"]]).any(axis="columns").sum()
             bounds = bounds or bound > 0
-            cell = _spread(group["estimate"].dropna()) + (f" [{bound}]" if bound else "")
+            cell = _spread(group, alone) + (f" [{bound}]" if bound else "")
             cells.setdefault((model, f"{name} ({unit})" if unit else name), {})[level] = cell
 
     lines = []
@@ -170,17 +170,17 @@ def _estimates(
     return lines
 
 
-def _leading_models(models: pd.DataFrame) -> pd.Series:
-    """The models of the family with most evidence, and of the most common one if that differs."""
-    leads = models["protected_exceedance"] == models["protected_exceedance"].max()
-    return models.loc[leads | (models["difference"] == 0), "model"]
-
-
-def _spread(values: pd.Series) -> str:
-    if len(values) < 2:
-        return _number(values.iloc[0]) if len(values) else "unknown"
-    median, low, high = map(_number, values.quantile([0.5, 0.25, 0.75]))
-    return f"{median} ({low} to {high})"
+def _spread(people: pd.DataFrame, alone: bool) -> str:
+    """The group's median and quartiles, or a lone participant's estimate and interval."""
+    if people["estimate"].isna().all():
+        return "unknown"
+    if alone:
+        middle, low, high = people.iloc[0][["estimate", "lower", "upper"]]
+    else:
+        middle, low, high = people["estimate"].quantile([0.5, 0.25, 0.75])
+    if np.isinf([low, high]).any():
+        return f"above {_number(low)}" if np.isinf(high) else f"below {_number(high)}"
+    return f"{_number(middle)} ({_number(low)} to {_number(high)})"
 
 
 def _flags(fits: pd.DataFrame, by: Sequence[str]) -> list[str]:

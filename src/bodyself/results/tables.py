@@ -1,12 +1,12 @@
 """Tables as CSV that a spreadsheet opens safely and that reads back unchanged."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import TextIO
 
 import pandas as pd
-from pandas.api.types import is_numeric_dtype, pandas_dtype
+from pandas.api.types import is_numeric_dtype
 
 # A spreadsheet runs text that starts like a formula, unless an apostrophe comes first. Text with
 # an apostrophe of its own gets a second one, so that reading can always remove the first.
@@ -28,14 +28,13 @@ def column_types(table: pd.DataFrame) -> list[str]:
 
 def read_table(path: Path, types: list[str]) -> pd.DataFrame:
     """Read what `write_table` wrote."""
-    kinds: Mapping[int, object] = {place: pandas_dtype(kind) for place, kind in enumerate(types)}
-    table = pd.read_csv(
-        path,
-        dtype=kinds,
-        keep_default_na=False,
-        na_values={place: [""] for place, kind in kinds.items() if is_numeric_dtype(kind)},
-        float_precision="round_trip",
-    )
+    # Through text, because pandas's own parser may change the last digit of a number.
+    table = pd.read_csv(path, dtype="str", na_filter=False)
+    for name, kind in zip(table, types, strict=True):
+        if kind in ("bool", "boolean"):
+            table[name] = table[name].map({"True": True, "False": False}).astype(kind)
+        elif kind != "str":
+            table[name] = table[name].mask(table[name] == "").astype(kind)
     return _map_text(table, lambda text: text.removeprefix("'"))
 
 

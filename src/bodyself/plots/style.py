@@ -1,0 +1,61 @@
+"""What all figures share: colours, labels and the look of an axes."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Final
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, whose colours stay apart under every common colour blindness.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+DASHES: Final = ("solid", "dashed", "dotted", "dashdot")
+FAINT = "#CCCCCC"
+
+
+def new_figure(width: float, height: float) -> Figure:
+    """An empty figure, of a size in inches, that arranges its own panels."""
+    return Figure(figsize=(width, height), dpi=120, layout="constrained")
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    """Write the figure in the format that the path's suffix names."""
+    with warnings.catch_warnings():
+        # A name in a script that the font lacks shows as boxes; the tables still hold it.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(path)
+
+
+def label_axes(axes: Axes, *, x: str = "", y: str = "", title: str = "") -> None:
+    """Give an axes its labels and the shared look."""
+    axes.set_xlabel(plain(x))
+    axes.set_ylabel(plain(y))
+    axes.set_title(plain(title), loc="left", fontsize="medium")
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def plain(text: object, most: int = 120) -> str:
+    """A user's text, cut to `most` characters and safe from being typeset as mathematics."""
+    words = " ".join(str(text).split())
+    if len(words) > most:
+        # Names that are paths or codes tend to differ at the end, so the middle goes.
+        words = f"{words[: most // 2]}…{words[-(most // 2) :]}"
+    return words.replace("$", r"\$")
+
+
+def with_unit(name: str, unit: str | None) -> str:
+    """`delay (ms)`."""
+    return f"{name} ({unit})" if unit else name
+
+
+def level_names(levels: pd.DataFrame, columns: Sequence[str]) -> list[str]:
+    """A name for each row, such as `movement = active, noise = 0.5`."""
+    return [
+        ", ".join(
+            f"{column} = {value:g}" if isinstance(value, float) else f"{column} = {value}"
+            for column, value in zip(columns, row, strict=True)
+        )
+        for row in levels[list(columns)].astype(object).to_numpy()
+    ]
