@@ -1,0 +1,51 @@
+"""The command that fits models to data."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from bodyself.cli.options import NO_OPTIONS, Many, Seed, Shared
+from bodyself.cli.output import note, progress_bar, show
+
+
+def fit(
+    data: Annotated[list[str], Parameter(help="Trial tables: files, or folders of them.")],
+    /,
+    *,
+    model: Annotated[
+        Many,
+        Parameter(
+            metavar="MODEL",
+            help="A built-in name or file.py:object; repeat it to compare several. "
+            "Without it, the usual set for the table's columns.",
+        ),
+    ] = None,
+    by: Annotated[
+        Many, Parameter(metavar="COLUMN", help="Fit each level of this column separately.")
+    ] = None,
+    out: Annotated[
+        Path | None, Parameter(metavar="DIR", help="Save the tables, draws and figure here.")
+    ] = None,
+    seed: Seed = 0,
+    options: Shared = NO_OPTIONS,
+) -> None:
+    """Fit models to each participant, compare them, and summarise the findings."""
+    keywords = options.keywords()
+    with progress_bar() as progress:
+        import bodyself
+        from bodyself.results import check_folder
+
+        if out:
+            check_folder(out)
+        study = bodyself.fit(data, model, by=by or (), seed=seed, progress=progress, **keywords)
+    # Neither a full disk nor a closed pipe should cost the user both the summary and the files.
+    try:
+        if out:
+            study.save(out)
+    finally:
+        show(study.summary())
+    if out:
+        show(f"\nSaved in {out}: start with curves.png, parameters.csv and comparison.csv.")
+    else:
+        note("\nNothing was saved. Add --out DIR for each participant's estimates and a figure.")

@@ -1,0 +1,109 @@
+"""The options that mean the same in every command, and their Python form."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import isfinite
+from typing import Annotated, Any
+
+from cyclopts import Parameter, validators
+
+from bodyself.errors import InputError
+
+Seed = Annotated[
+    int,
+    Parameter(
+        metavar="N",
+        validator=validators.Number(gte=0, lt=2**32),
+        help="The same seed gives the same numbers (default 0).",
+    ),
+]
+Many = list[str] | None
+
+_FORMS = {
+    "column": "ROLE=COLUMN",
+    "where": "COLUMN=V1,V2",
+    "yes": "V1,V2",
+    "no": "V1,V2",
+    "unit": "ROLE=UNIT",
+    "vary": "PARAMETER=COLUMN",
+    "fix": "NAME=VALUE",
+    "free": "NAME",
+    "prior": "NAME=PRIOR",
+    "set": "NAME=VALUE",
+}
+
+
+def _option(name: str, group: str, help: str) -> Parameter:
+    return Parameter(metavar=_FORMS[name], group=group, help=help)
+
+
+_READ, _SHAPE = "Reading the table", "Changing the model"
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Shared:
+    """As typed. Each may be repeated."""
+
+    column: Annotated[Many, _option("column", _READ, "Which column plays a role.")] = None
+    where: Annotated[Many, _option("where", _READ, "Keep only rows with these values.")] = None
+    yes: Annotated[Many, _option("yes", _READ, "The responses that mean yes.")] = None
+    no: Annotated[Many, _option("no", _READ, "The responses that mean no.")] = None
+    unit: Annotated[Many, _option("unit", _READ, "A column's unit, such as delay=s.")] = None
+    vary: Annotated[Many, _option("vary", _SHAPE, "One fit, with a value for each level.")] = None
+    fix: Annotated[Many, _option("fix", _SHAPE, "Hold a parameter at a value.")] = None
+    free: Annotated[Many, _option("free", _SHAPE, "Estimate a parameter that is fixed.")] = None
+    prior: Annotated[Many, _option("prior", _SHAPE, "Such as offset='Normal(0, 1)'.")] = None
+    set: Annotated[
+        Many, _option("set", _SHAPE, "A parameter to simulate with, or an input the table lacks.")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """The options that were given, as the public functions take them."""
+        keywords = {
+            "column": _pairs("column", self.column),
+            "where": {name: _items([text]) for name, text in _pairs("where", self.where).items()},
+            "yes": _items(self.yes),
+            "no": _items(self.no),
+            "unit": _pairs("unit", self.unit),
+            "vary": _pairs("vary", self.vary),
+            "fix": _numbers("fix", self.fix),
+            "free": _items(self.free),
+            "prior": _pairs("prior", self.prior),
+            "set": _numbers("set", self.set),
+        }
+        return {name: value for name, value in keywords.items() if value}
+
+
+NO_OPTIONS = Shared()
+
+
+def _items(texts: Sequence[str] | None) -> list[str]:
+    return [item.strip() for text in texts or () for item in text.split(",")]
+
+
+def _pairs(option: str, texts: Sequence[str] | None) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for text in texts or ():
+        # A name such as threshold[movement=active] holds an "=" of its own, and so may a value.
+        head = text.partition("=")[0]
+        start = text.find("]=") if "[" in head and "]" not in head else 0
+        cut = text.find("=", start) if start >= 0 else -1
+        name, value = text[:cut].strip(), text[cut + 1 :].strip()
+        if cut < 0 or not name or not value:
+            raise InputError(f"--{option} takes {_FORMS[option]}, but was given {text!r}.")
+        if pairs.setdefault(name, value) != value:
+            raise InputError(f"--{option} names {name!r} twice. Give it once, as {_FORMS[option]}.")
+    return pairs
+
+
+def _numbers(option: str, texts: Sequence[str] | None) -> dict[str, float]:
+    numbers = {}
+    for name, text in _pairs(option, texts).items():
+        try:
+            numbers[name] = float(text)
+        except ValueError:
+            numbers[name] = float("nan")
+        if not isfinite(numbers[name]):
+            raise InputError(f"--{option} {name} needs a number such as 0.5, not {text!r}.")
+    return numbers
