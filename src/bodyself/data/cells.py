@@ -58,12 +58,12 @@ def distinct(values: pd.Series) -> tuple[np.ndarray, list[str]]:
     return codes, cells
 
 
-def listed(cells: Sequence[str], most: int = 12) -> str:
+def listed(cells: Sequence[str], most: int = 12, last: str = "and") -> str:
     """Values for a message, quoted and cut short."""
     shown = [repr(cell[:60]) for cell in cells[:most]]
     if len(cells) > most:
         shown.append(f"{len(cells) - most} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]])) or "nothing"
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]])) or "nothing"
 
 
 def place(table: pd.DataFrame, position: int) -> str:

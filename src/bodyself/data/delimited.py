@@ -25,6 +25,7 @@ class Header(NamedTuple):
     known: int  # how many of its cells name a role
     filled: int
     row: int  # from 1
+    lines: int  # up to its end: more than `row` if a quoted cell holds a line break
     separator: str
     names: list[str]
 
@@ -36,14 +37,11 @@ def read_delimited(path: Path, column: dict[str, str]) -> pd.DataFrame:
     try:
         if encoding["encoding"] is None:
             raise UnicodeError
-        content = content.decode(encoding["encoding"]).encode()
+        # As UTF-8 with one kind of line ending, which pandas parses fastest and without slips.
+        content = io.TextIOWrapper(io.BytesIO(content), encoding["encoding"]).read().encode()
         return _parse(content, column)
     except (UnicodeError, csv.Error):
         raise InputError(f"{path} is not a table in plain text. Save it as CSV (UTF-8).") from None
-    except pd.errors.ParserError as error:
-        long_row = re.search(r"fields in line (\d+)", str(error))
-        problem = _too_long(int(long_row[1])) if long_row else ": a quotation mark is never closed."
-        raise InputError(f"{path}{problem}") from None
     except InputError as error:
         raise InputError(f"{path}{error}") from None
 
@@ -52,7 +50,7 @@ def _parse(content: bytes, column: dict[str, str]) -> pd.DataFrame:
     header = _find_header(content, {name.casefold() for name in column.values()})
     names, separator = header.names, header.separator
     # Given a first row longer than the header, pandas would take its first cells for an index.
-    first_row = next(islice(_rows(content, separator), header.row, None), [])
+    first_row, _ = next(islice(_rows(content, separator), header.row, None), ([], 0))
     width = max(len(names), len(first_row))
     chosen = column.get("participant", "").casefold()
     as_typed = {
@@ -61,19 +59,26 @@ def _parse(content: bytes, column: dict[str, str]) -> pd.DataFrame:
         # 007 is not 7; and where semicolons separate, 1.000 may be a thousand.
         if recognise(name)[0] == "participant" or name.casefold() == chosen or separator == ";"
     }
-    cells = pd.read_csv(
-        io.BytesIO(content),
-        sep=r"\s+" if separator == " " else separator,
-        header=None,
-        names=range(width),
-        skiprows=header.row,
-        dtype=as_typed,
-        keep_default_na=False,
-        na_values=[""],
-        skip_blank_lines=False,
-        skipinitialspace=True,
-        low_memory=False,
-    )
+    body = io.BytesIO(content)
+    for _ in range(header.lines):
+        body.readline()
+    try:
+        cells = pd.read_csv(
+            body,
+            sep=r"\s+" if separator == " " else separator,
+            header=None,
+            names=range(width),
+            dtype=as_typed,
+            keep_default_na=False,
+            na_values=[""],
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+        )
+    except pd.errors.ParserError as error:
+        if long_row := re.search(r"fields in line (\d+)", str(error)):
+            raise InputError(_too_long(header.row + int(long_row[1]))) from None
+        raise InputError(": a quotation mark is never closed. Close or remove it.") from None
     cells.index = pd.RangeIndex(header.row + 1, header.row + 1 + len(cells))
     names = names + [""] * (width - len(names))
     for position in [position for position, name in enumerate(names) if not name]:
@@ -93,35 +98,38 @@ def _too_long(row: int) -> str:
     )
 
 
-def _rows(content: bytes, separator: str) -> Iterator[list[str]]:
+def _rows(content: bytes, separator: str) -> Iterator[tuple[list[str], int]]:
+    """The first rows, each with the number of lines read so far."""
     lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
     stripped = map(str.strip, lines) if separator == " " else lines
-    return islice(csv.reader(stripped, delimiter=separator, skipinitialspace=True), HEADER_WITHIN)
+    reader = csv.reader(stripped, delimiter=separator, skipinitialspace=True)
+    return ((cells, reader.line_num) for cells in islice(reader, HEADER_WITHIN + 1))
 
 
 def _find_header(content: bytes, wanted: set[str]) -> Header:
     """The row, under any separator, that names most roles; of those, the first of the fullest."""
     start = content[:50_000]
-    best = Header(0, 0, 0, ",", [])
+    best = Header(0, 0, 0, 0, ",", [])
     for separator in [mark for mark in "\t;,|" if mark.encode() in start] or [","]:
         best = _best_row(content, separator, wanted, best)
         if best.known > 1:
             return best
     if best.filled < 2 and not best.known:
-        best = _best_row(content, " ", wanted, best)
+        spaced = _best_row(content, " ", wanted, best)
+        best = spaced if spaced.known else best
     if not best.filled:
         raise InputError(" has no header. Its first row should name the columns, such as 'delay'.")
     return best
 
 
 def _best_row(content: bytes, separator: str, wanted: set[str], best: Header) -> Header:
-    for row, cells in enumerate(_rows(content, separator), start=1):
+    for row, (cells, lines) in enumerate(_rows(content, separator), start=1):
         names = [" ".join(cell.split()) for cell in cells]
         filled = [name for name in names if name]
         known = sum(bool(recognise(name)[0]) or name.casefold() in wanted for name in filled)
         numeric = sum(number(name) is not None for name in filled)
         if (known, len(filled)) > best[:2] and (not numeric or known > numeric):
-            best = Header(known, len(filled), row, separator, names)
+            best = Header(known, len(filled), row, lines, separator, names)
             if known > 1:
                 break
     return best

@@ -94,6 +94,8 @@ def _walk(folder: Path) -> Iterator[Path]:
         real = Path(parent).resolve()
         if "run.json" in names or real in visited:
             folders.clear()
+            # Listed among the skipped files, in case the folder is not one of our results.
+            yield from (Path(parent, name) for name in names if name == "run.json")
             continue
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
@@ -110,7 +112,8 @@ def participants(files: Collection[Path]) -> list[str]:
     """A name for each file's participant: the BIDS subject, else what sets its path apart."""
     paths = [file.absolute() for file in files]
     subjects = [_bids_subject(path) for path in paths]
-    if all(subjects):
+    # One name without a digit, such as "sub-study", would make everyone one person.
+    if all(subjects) and (len(set(subjects)) > 1 or not subjects[0][4:].isalpha()):
         return subjects
     if len(paths) == 1:
         return [paths[0].stem]
@@ -124,8 +127,7 @@ def participants(files: Collection[Path]) -> list[str]:
 def _bids_subject(path: Path) -> str:
     if match := _BIDS_SUBJECT.match(path.name):
         return match[0]
-    # A folder needs a digit too, or "sub-study" would make everyone one person.
-    folders = [part for part in path.parent.parts if re.fullmatch(r"sub-[A-Za-z]*\d+", part)]
+    folders = [part for part in path.parent.parts if _BIDS_SUBJECT.fullmatch(part)]
     return folders[-1] if folders else ""
 
 

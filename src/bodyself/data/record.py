@@ -53,12 +53,18 @@ def describe(reading: Reading, participants: list[str]) -> list[str]:
     people = _count(len(participants), "participant")
     notes = [f"Read {_count(reading['rows'], 'row')} of {people} from {origin}."]
     if reading["skipped"]:
-        notes.append(f"Not read, being in other formats: {listed(reading['skipped'], 3)}.")
+        notes.append(
+            f"Not read (other formats, or folders of results): {listed(reading['skipped'], 3)}."
+        )
     if roles["participant"] == FROM_PATH:
-        notes.append(f"Participants are named after their files: {listed(participants, 3)}.")
+        names = listed(participants, 3)
+        notes.append(
+            f"No column names the participant, so the file's name or folder does: {names}."
+        )
     elif roles["participant"] == FROM_NOWHERE:
         notes.append("No column names the participant, so all rows count as one person's.")
-    taken = [f"{name!r} as {role}" for name, role in reading["sources"].items() if name != role]
+    sources = reading["sources"].items()
+    taken = [f"{name!r} as {role}" for name, role in sources if name.casefold() != role]
     if taken:
         notes.append(f"Columns were taken as follows: {', '.join(taken)}.")
     for name, now in reading["renamed"].items():
@@ -73,9 +79,7 @@ def describe(reading: Reading, participants: list[str]) -> list[str]:
     if reading["coding"].get("column"):
         notes.append(_describe_coding(reading["coding"]))
     for column, values in reading["where"].items():
-        notes.append(
-            f"Only rows whose {column} is {listed(values).replace(' and ', ' or ')} count."
-        )
+        notes.append(f"Rows were kept where {column} is {listed(values, last='or')}.")
     for reason, count in reading["left_out"].items():
         verb = "was" if count == 1 else "were"
         notes.append(f"{_count(count, 'row')} {verb} left out: {reason}.")
@@ -86,9 +90,9 @@ def _describe_coding(coding: dict[str, Any]) -> str:
     role = coding["column"]
     if coding["counts"]:
         return f"Each row gives the number of '{role}' answers out of its trials."
-    meanings = {"yes": role, "no": f"not {role}", "other": "no answer"}
+    meanings = {"yes": f"yes ({role})", "no": "no", "other": "no answer"}
     parts = [f"{listed(coding[side])} as {said}" for side, said in meanings.items() if coding[side]]
-    return f"Answers were read with {'; '.join(parts)}."
+    return f"Answers were read as follows: {', '.join(parts)}."
 
 
 def _count(count: int, noun: str) -> str:

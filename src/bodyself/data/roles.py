@@ -8,13 +8,17 @@ from bodyself.data.cells import listed
 from bodyself.errors import InputError, unknown
 
 # Names are compared without letter case, spaces or punctuation. "response" is no synonym, because
-# it does not say whether yes means "detected" or "same".
+# it does not say whether yes means "detected" or "same"; nor are "delayed" and "synchronous", which
+# as often name the condition.
 SYNONYMS = {
-    "participant": "participant participantid subject subjectid subjectnr subj subjid sub pid id",
+    "participant": (
+        "participant participantid participantnumber participantcode subject subjectid "
+        "subjectnumber subjectnr subj subjid sub observer pid ppt pp vp id"
+    ),
     "delay": "delay soa asynchrony lag",
     "stimulus": "stimulus",
-    "detected": "detected delayed ndetected",
-    "same": "same synchronous simultaneous nsame",
+    "detected": "detected ndetected",
+    "same": "same nsame",
     "trials": "trials ntrials numtrials",
     "drift": "drift",
     "distance": "distance",
@@ -23,6 +27,7 @@ COMPLEMENT = {"detected": "same", "same": "detected"}
 RESPONSES = ("detected", "same", "drift")
 
 _ROLE_OF = {name: role for role, names in SYNONYMS.items() for name in names.split()}
+_KINDS_OF_NAME = ("id", "code", "number", "nr", "name")
 _HAS_UNIT = ("delay", "stimulus", "drift", "distance")
 _UNIT_SUFFIX = re.compile(
     r"(.+?)(?:\s*[(\[]\s*(?:in )?(.+?)\s*[)\]]"
@@ -38,8 +43,10 @@ def recognise(name: str) -> tuple[str | None, str | None]:
     match = _UNIT_SUFFIX.fullmatch(name)
     stem, unit = (match[1], match[2] or match[3] or match[4]) if match else (name, None)
     role = _ROLE_OF.get(re.sub(r"[\W_]", "", stem))
-    # "same (0 = yes)" must not pass for "same".
-    return (role if unit is None or role in _HAS_UNIT else None), unit
+    # "same (0 = yes)" must not pass for "same", nor "participant (age)" for "participant".
+    if unit and role not in _HAS_UNIT and not (role == "participant" and unit in _KINDS_OF_NAME):
+        return None, unit
+    return role, unit
 
 
 def assign(header: Sequence[str], column: Mapping[str, str], file: str) -> dict[str, str]:

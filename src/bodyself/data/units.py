@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from bodyself.data.cells import listed, source
+from bodyself.data.cells import listed, numbers, refuse, source
+from bodyself.data.record import Reading
+from bodyself.data.roles import recognise
 from bodyself.errors import InputError, unknown
 
 _LENGTHS = {"cm": 1.0, "mm": 0.1, "m": 100.0}
@@ -42,14 +44,60 @@ def symbol(role: str, unit: str, remedy: str = "") -> str:
     return found
 
 
-def convert(values: np.ndarray, role: str, units: list[str], file: np.ndarray) -> np.ndarray:
+def convert_units(
+    table: pd.DataFrame,
+    roles: list[dict[str, str]],
+    person: np.ndarray,
+    unit: dict[str, str],
+    settled: set[str],
+    reading: Reading,
+) -> None:
+    """Convert, in place, each column that an earlier reading has not `settled`."""
+    if absent := [role for role in unit if role not in table]:
+        raise InputError(
+            f"--unit is given for {absent[0]}, but the table has no such column. "
+            f"Name it with --column {absent[0]}=NAME."
+        )
+    if "stimulus" in unit:
+        reading["units"]["stimulus"], reading["units_from"]["stimulus"] = unit["stimulus"], "--unit"
+    file = table.index.codes[0]
+    for role in [role for role in FACTORS if role in table]:
+        if role in settled and role in reading["units"]:
+            own = next(iter(FACTORS[role]))
+            if unit.get(role, own) not in (own, reading["units"][role]):
+                raise InputError(
+                    f"The {role} in this table is in {own} already. Give unit= when you read the "
+                    "original data."
+                )
+            table[role] = numbers(table, role)
+            continue
+        found = [unit.get(role) or _header_unit(role, each.get(role, "")) for each in roles]
+        origin = "--unit" if role in unit else "the header" if any(found) else "their size"
+        if role != "delay" and not any(found):
+            continue
+        values = numbers(table, role)
+        refuse(table, role, np.abs(values) > 1e12, f"which is too large for a {role}. Correct it.")
+        if role == "delay":
+            found = _judge_delays(table, values, person, found, trusted=role in unit)
+        table[role] = _scaled(values, role, found, file)
+        reading["units"][role] = ", ".join(sorted(set(found) - {""}))
+        reading["units_from"][role] = origin
+
+
+def _header_unit(role: str, name: str) -> str:
+    stated = recognise(name)[1]
+    remedy = f" It stands in the header {name!r}: convert the column, or give --unit {role}=UNIT."
+    return symbol(role, stated, remedy) if stated else ""
+
+
+def _scaled(values: np.ndarray, role: str, units: list[str], file: np.ndarray) -> np.ndarray:
     """Values in the role's own unit, given each file's unit and each row's file."""
     factors = np.array([FACTORS[role].get(unit, 1.0) for unit in units])
     # Rounded so that 0.083 s and 83 ms are the same number, and their trials pool.
     return np.round(values * factors[file], 9) + 0.0
 
 
-def judge_delays(
+def _judge_delays(
     table: pd.DataFrame, delay: np.ndarray, person: np.ndarray, stated: list[str], trusted: bool
 ) -> list[str]:
     """The unit of each file: as `stated` ("" where it is not), else by the size of its delays.
@@ -85,7 +133,22 @@ def judge_delays(
                     f"{subject} go up to {longest:g}, which is unlikely in {unit}, the unit that "
                     f"the header states. Settle it with {_REMEDY}."
                 )
+    if not trusted and len(set(stated)) == 1:
+        _refuse_twins(table, delay)
     return [unit or judged for unit in stated]
+
+
+def _refuse_twins(table: pd.DataFrame, delay: np.ndarray) -> None:
+    """Levels such as 0.083 beside 83 show a change of unit within one participant's rows."""
+    found = pd.unique(delay)
+    small = found[(found != 0) & (np.abs(found) < 1)]
+    twins = small[np.isin(np.round(small * 1000, 9), found[np.abs(found) >= LEAST_MILLISECONDS])]
+    if len(twins) > 1:
+        problem = (
+            "which looks like seconds, while other rows give the same delay in milliseconds. "
+            "Convert them to one unit."
+        )
+        refuse(table, "delay", np.isin(delay, twins), problem)
 
 
 def _sizes(table: pd.DataFrame, delay: np.ndarray, person: np.ndarray) -> pd.DataFrame:
@@ -109,18 +172,20 @@ def _sizes(table: pd.DataFrame, delay: np.ndarray, person: np.ndarray) -> pd.Dat
 def _refuse_mixed(table: pd.DataFrame, groups: pd.DataFrame, is_stated: bool) -> None:
     longest = groups["longest"]
     small = longest <= np.where(groups["fractions"], MOST_SECONDS, 2 * MOST_SECONDS)
+    beyond_doubt = groups["fractions"] & (longest * 100 <= longest.max())
     if is_stated:
-        small &= longest * 100 <= longest.max()
+        small &= beyond_doubt
     if longest.max() < LEAST_MILLISECONDS or not small.any():
         return
     odd = groups[small]
     people = list(dict.fromkeys(table["participant"].iloc[odd["row"]]))
     files = list(dict.fromkeys(table.index.levels[0][odd["file"]]))
     who = f"{people[0]}'s delays" if len(people) == 1 else f"the delays of {listed(people, 5)}"
+    way_out = "" if beyond_doubt.any() else " If all are milliseconds, give --unit delay=ms."
     kind = "seconds" if odd["fractions"].any() else "seconds or codes for levels"
     raise InputError(
         f"{files[0]}{' and other files' if len(files) > 1 else ''}: in column "
         f"{source(table, 'delay')!r}, {who} look like {kind} (up to {odd['longest'].max():g}) and "
         f"the others' like milliseconds (up to {longest.max():g}). Convert them to one unit, or "
-        "keep them in separate files with the unit in each header, as in 'delay (s)'."
+        f"keep them in separate files with the unit in each header, as in 'delay (s)'.{way_out}"
     )
