@@ -15,7 +15,7 @@ from bodyself.data.cells import number
 from bodyself.data.roles import recognise
 from bodyself.errors import InputError
 
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 HEADER_WITHIN = 100  # rows
 
 
