@@ -150,3 +150,13 @@ def test_a_damaged_file_is_read_soundly_or_refused_by_name(tmp_path_factory, edi
     elif "detected" in table:
         assert table["detected"].between(0, table["trials"]).all()
         assert np.isfinite(table.get("delay", 0)).all()
+
+
+def test_large_files_are_read_as_small_ones_are(tmp_path):
+    rows = "007;active;0,25;Yes\n7; passive;0;no\n8;active;0,1;\n"
+    header = "subject;task;delay;same\n"
+    write(tmp_path, {"small.csv": header + rows, "large.csv": header + rows * 25_000})
+    small, large = read(tmp_path / "small.csv"), read(tmp_path / "large.csv")
+    assert large.tail(2).to_numpy().tolist() == small.to_numpy().tolist()
+    assert large.dtypes.equals(small.dtypes)
+    assert read(tmp_path)["participant"].value_counts().to_dict() == {"007": 25_001, "7": 25_001}

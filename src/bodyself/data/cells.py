@@ -50,7 +50,8 @@ def key(cell: str) -> float | str:
 
 def distinct(values: pd.Series) -> tuple[np.ndarray, list[str]]:
     """A code for each row and the text of each code."""
-    codes, found = pd.factorize(np.asarray(values))
+    is_category = isinstance(values.dtype, pd.CategoricalDtype)
+    codes, found = pd.factorize(values.array if is_category else np.asarray(values))
     cells = [text(value) for value in found]
     if (codes < 0).any():
         codes[codes < 0] = len(cells)

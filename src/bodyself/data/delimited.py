@@ -11,7 +11,7 @@ from typing import NamedTuple
 import chardet
 import pandas as pd
 
-from bodyself.data.cells import number
+from bodyself.data.cells import MISSING, key, number
 from bodyself.data.roles import recognise
 from bodyself.errors import InputError
 
@@ -52,13 +52,7 @@ def _parse(content: bytes, column: dict[str, str]) -> pd.DataFrame:
     # Given a first row longer than the header, pandas would take its first cells for an index.
     first_row, _ = next(islice(_rows(content, separator), header.row, None), ([], 0))
     width = max(len(names), len(first_row))
-    chosen = column.get("participant", "").casefold()
-    as_typed = {
-        position: object
-        for position, name in enumerate(names)
-        # 007 is not 7; and where semicolons separate, 1.000 may be a thousand.
-        if recognise(name)[0] == "participant" or name.casefold() == chosen or separator == ";"
-    }
+    as_typed = _text_columns(header, first_row, column, large=len(content) > 1_000_000)
     body = io.BytesIO(content)
     for _ in range(header.lines):
         body.readline()
@@ -89,6 +83,28 @@ def _parse(content: bytes, column: dict[str, str]) -> pd.DataFrame:
             raise InputError(_too_long(filled))
     cells.columns = [names[position] or f"column {position + 1}" for position in cells.columns]
     return cells
+
+
+def _text_columns(
+    header: Header, first_row: list[str], column: dict[str, str], large: bool
+) -> dict[int, str]:
+    """The type, by position, of each column that pandas should not try to read as numbers."""
+    chosen = column.get("participant", "").casefold()
+    types = {}
+    for position, name in enumerate(header.names):
+        first = key(first_row[position].strip()) if position < len(first_row) else ""
+        # Categories spare hashing millions of strings. They are slow to set up for a small file,
+        # and pandas makes numbers of them unless one is a word.
+        if large and isinstance(first, str) and first not in MISSING:
+            types[position] = "category"
+        # 007 is not 7; and where semicolons separate, 1.000 may be a thousand.
+        elif (
+            recognise(name)[0] == "participant"
+            or name.casefold() == chosen
+            or header.separator == ";"
+        ):
+            types[position] = "object"
+    return types
 
 
 def _too_long(row: int) -> str:
