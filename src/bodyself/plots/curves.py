@@ -147,6 +147,8 @@ def _group_panels(part: SubFigure, series: Series, models: Sequence[str]) -> Non
     for place, model in enumerate(models):
         axes = part.add_subplot(grid[place], sharey=part.axes[0] if place else None)
         plot_group(axes, series, model)
+        if across < 3:
+            axes.set_box_aspect(0.6)
         if place % across:
             axes.set_ylabel("")
             axes.tick_params(labelleft=False)

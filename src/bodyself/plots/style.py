@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Final
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, whose colours stay apart under every common colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
-DASHES: Final = ("solid", "dashed", "dotted", "dashdot")
+DASHES: tuple[Any, ...] = ("solid", "dashed", "dotted", "dashdot")
 FAINT = "#CCCCCC"
 
 
