@@ -1,0 +1,1 @@
+"""Arrays in, arrays out. Nothing here knows a model, a table or a prior."""
