@@ -1,0 +1,42 @@
+"""The built-in models, and which of them suit a table."""
+
+import pandas as pd
+
+from bodyself.errors import InputError
+from bodyself.model import Builder
+from bodyself.observers import rivals
+from bodyself.observers.delay_hmm import delay_hmm
+from bodyself.observers.psychometric import psychometric
+from bodyself.observers.stimuli import stimuli
+
+BUILT_IN: dict[str, Builder] = {
+    "delay-hmm": delay_hmm,
+    "psychometric": psychometric,
+    "bias": rivals.bias,
+    "fusion": rivals.fusion,
+    "separation": rivals.separation,
+}
+
+TYPICAL = pd.DataFrame({"delay": [0, 500], "stimulus": [0, 500]})
+"""The design for which models are described when there is no table."""
+
+
+def usual_models(table: pd.DataFrame) -> list[str]:
+    """The models to fit when the user names none."""
+    listed = ", ".join(map(str, table.columns))
+    if "detected" not in table:
+        raise InputError(
+            f"No column of answers was found among: {listed}. "
+            "Name it with --column detected=COLUMN."
+        )
+    if "stimulus" not in table:
+        raise InputError(
+            f"No column of delays or stimuli was found among: {listed}. "
+            "Name it with --column delay=COLUMN or --column stimulus=COLUMN."
+        )
+    tested, unit = stimuli(table)
+    if unit != "ms":
+        return ["psychometric", "bias"]
+    # With leads as well as lags, detection falls and then rises, as a logistic curve cannot.
+    curves = ["delay-hmm", "psychometric"] if tested[0] >= 0 else ["delay-hmm"]
+    return [*curves, "bias", "fusion", "separation"]

@@ -1,0 +1,96 @@
+"""Tests that any model can be put to: shapes, finite values and gradients, unused parameters."""
+
+from collections.abc import Mapping
+
+import jax
+import numpy as np
+from jax import Array
+from numpyro.distributions import Distribution, constraints
+
+from bodyself.errors import InputError
+from bodyself.model.contract import Model
+from bodyself.model.formula import Formula
+
+RESERVED = ("cell", "trials")
+DRAWS = 200
+
+
+def check_shapes(model: Model) -> None:
+    """Raise if the model breaks the contract in a way that shows without computing anything."""
+
+    def require(condition: bool, problem: str) -> None:
+        if not condition:
+            raise InputError(f"The model {model.name} cannot be used: {problem}.")
+
+    for name, parameter in model.parameters.items():
+        prior = getattr(parameter, "prior", None)
+        single = isinstance(prior, Distribution) and prior.shape() == () and not prior.is_discrete
+        require(single, f"{name} needs a Parameter whose prior is over one continuous number")
+    for name, column in {**model.inputs, **model.responses}.items():
+        require(name not in RESERVED, f"the name {name!r} is taken; call that column otherwise")
+        known = getattr(column, "kind", None) in ("continuous", "yes/no")
+        require(known, f"{name} needs a Column of the kind 'continuous' or 'yes/no'")
+    require(bool(model.responses), "it has no response")
+    formula, rows = Formula.of(model), 8
+
+    def inspect(point: Array, design: Mapping[str, Array]) -> None:
+        def predict(values: Mapping[str, Array]) -> None:
+            predicted = model.predict(values, design)
+            for name, column in model.responses.items():
+                one = predicted.get(name) if isinstance(predicted, Mapping) else None
+                require(isinstance(one, Distribution), f"predict gives no distribution of {name}")
+                assert one is not None
+                shaped = one.shape() in [(), (1,), (rows,)]
+                require(shaped, f"for {rows} rows, predict gives {name} the shape {one.shape()}")
+                binary = one.support is constraints.boolean
+                require(
+                    binary or column.kind != "yes/no", f"{name} is yes/no, so needs a Bernoulli"
+                )
+
+        formula.by_cell(predict, formula.values(point))
+        for name, value in formula.derived(formula.values(point), design)[0].items():
+            require(value.ndim == 1, f"derive gives more than one number for {name}")
+            require(not model.matching(name), f"{name} is both derived and a parameter")
+
+    design = {name: jax.ShapeDtypeStruct((rows,), float) for name in (*model.inputs, *RESERVED)}
+    jax.eval_shape(inspect, jax.ShapeDtypeStruct((len(formula.names),), float), design)
+
+
+def problems(model: Model, design: Mapping[str, np.ndarray], seed: int = 0) -> list[str]:
+    """What goes wrong when the model simulates and scores a design, under draws from its prior."""
+    formula = Formula.of(model)
+    points = formula.prior_points(seed)[:DRAWS]
+
+    def trial(point: Array, key: Array) -> tuple[dict[str, Array], ...]:
+        values = formula.values(point)
+        given = formula.sample(values, design, key)
+
+        def score(point: Array) -> dict[str, Array]:
+            values = formula.values(point)
+            return formula.measure(lambda name, one: one.log_prob(given[name]), values, design)
+
+        slopes = jax.jacfwd(score)(point)
+        return (
+            formula.means(values, design),
+            score(point),
+            slopes,
+            formula.derived(values, design)[0],
+        )
+
+    keys = jax.random.split(jax.random.key(seed), DRAWS)
+    means, scores, slopes, derived = jax.device_get(jax.jit(jax.vmap(trial))(points, keys))
+    kinds = {"mean": means, "log likelihood": scores, "gradient": slopes, "value": derived}
+    found = [
+        f"The {kind} of {name} is not finite for {share:.0%} of the draws from the prior."
+        for kind, arrays in kinds.items()
+        for name, array in arrays.items()
+        if (share := 1 - np.isfinite(array).reshape(DRAWS, -1).all(1).mean())
+    ]
+    found += [
+        f"The probability of {name} leaves the range from 0 to 1."
+        for name, column in model.responses.items()
+        if column.kind == "yes/no" and (np.abs(means[name] - 0.5) > 0.5 + 1e-9).any()
+    ]
+    used = np.any([(slope != 0).any((0, 1)) for slope in slopes.values()], axis=0)
+    unused = [name for name, acts in zip(formula.names, used, strict=True) if not acts]
+    return found + [f"{name} has no effect on any response in this design." for name in unused]

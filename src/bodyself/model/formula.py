@@ -1,0 +1,163 @@
+"""A model in the form that JAX compiles.
+
+Priors, fixed values and settings are arguments, and only the model's structure is compiled in.
+New data, and the priors that follow from them, therefore reuse earlier compilations. A *point*
+is an array of the free parameters on the unconstrained scale, which the priors' supports define.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+from zlib import crc32
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from numpyro.distributions import Distribution, biject_to
+
+from bodyself.model.contract import Caveat, Design, Model, Values
+
+PRIOR_DRAWS = 4096
+
+STATIC = {"static": True}
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Formula:
+    priors: tuple[Distribution, ...]
+    constants: Mapping[str, Array]
+    names: tuple[str, ...] = field(metadata=STATIC)
+    varied: tuple[tuple[str, tuple[str, ...]], ...] = field(metadata=STATIC)
+    predict: Callable[..., Any] = field(metadata=STATIC)
+    derive: Callable[..., Any] | None = field(metadata=STATIC)
+    relabel: Callable[..., Any] | None = field(metadata=STATIC)
+    caveats: tuple[Caveat, ...] = field(metadata=STATIC)
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        fixed = {name: default(model, name) for name, p in model.parameters.items() if p.fixed}
+        priors = tuple(model.parameters[name].prior for name in model.free_names)
+        varied = tuple(
+            (name, tuple(model.name_in(cell, name) for cell in model.cells))
+            for name in model.varied
+        )
+        return cls(
+            _float64(priors),
+            _float64({**model.settings, **fixed}),
+            model.free_names,
+            varied,
+            model.predict,
+            model.derive,
+            model.relabel,
+            tuple(model.caveats),
+        )
+
+    def values(self, point: Array) -> dict[str, Array]:
+        """The free parameters at a point, on their own scales."""
+        pairs = enumerate(zip(self.names, self.priors, strict=True))
+        return {name: biject_to(prior.support)(point[i]) for i, (name, prior) in pairs}
+
+    def labelled(self, values: Values) -> dict[str, Array]:
+        """The same free parameters in the model's chosen labelling."""
+        if self.relabel is None:
+            return dict(values)
+        known = {**self.constants, **values}
+        moved = self.relabel(known | {name: known[levels[0]] for name, levels in self.varied})
+        return {name: moved.get(name, value) for name, value in values.items()}
+
+    def log_priors(self, point: Array) -> Array:
+        """The log prior density of each coordinate of a point."""
+        terms = []
+        for coordinate, prior in zip(point, self.priors, strict=True):
+            transform = biject_to(prior.support)
+            value = transform(coordinate)
+            terms.append(prior.log_prob(value) + transform.log_abs_det_jacobian(coordinate, value))
+        return jnp.array(terms)
+
+    def by_cell(self, function: Callable[[Values], Any], values: Values) -> Any:
+        """`function` of each cell's values, stacked along a first axis."""
+        known = {**self.constants, **values}
+        if not self.varied:
+            return jax.tree.map(lambda x: jnp.asarray(x)[None], function(known))
+        own = {name: jnp.array([known[level] for level in levels]) for name, levels in self.varied}
+        return jax.vmap(lambda cell: function(known | cell))(own)
+
+    def by_row(self, function: Callable[[Values], Any], values: Values, design: Design) -> Any:
+        """`function`'s arrays, whose last axis is the rows, each row with its own cell's values."""
+        stacked = self.by_cell(function, values)
+        if not self.varied:
+            return jax.tree.map(lambda x: x[0], stacked)
+        cell = design["cell"].astype(int)
+
+        def select(x: Array) -> Array:
+            return jnp.take_along_axis(x, jnp.broadcast_to(cell, (1, *x.shape[1:])), axis=0)[0]
+
+        return jax.tree.map(select, stacked)
+
+    def measure(
+        self, function: Callable[[str, Distribution], Array], values: Values, design: Design
+    ) -> dict[str, Array]:
+        """`function` of each response's name and predicted distribution, for each row."""
+
+        def measured(known: Values) -> dict[str, Array]:
+            predicted = self.predict(known, design)
+            rows = design["trials"].shape
+            return {name: function(name, one.expand(rows)) for name, one in predicted.items()}
+
+        return self.by_row(measured, values, design)
+
+    def means(self, values: Values, design: Design) -> dict[str, Array]:
+        return self.measure(lambda _, predicted: predicted.mean, values, design)
+
+    def sample(self, values: Values, design: Design, key: Array) -> dict[str, Array]:
+        """A simulated response in each row, or NaN where the distribution is not a valid one."""
+
+        def draw(name: str, predicted: Distribution) -> Array:
+            drawn = predicted.sample(jax.random.fold_in(key, crc32(name.encode())))
+            return jnp.where(jnp.isnan(predicted.log_prob(drawn)), jnp.nan, drawn)
+
+        return self.measure(draw, values, design)
+
+    def derived(self, values: Values, design: Design) -> tuple[dict[str, Array], list[Array]]:
+        """The derived quantities, and whether each caveat applies, for each cell."""
+
+        def derive(known: Values) -> tuple[dict[str, Array], list[Array]]:
+            found = dict(self.derive(known, design)) if self.derive else {}
+            return found, [caveat.applies({**known, **found}) for caveat in self.caveats]
+
+        return self.by_cell(derive, values)
+
+    def prior_points(self, seed: int, block: int = 0) -> np.ndarray:
+        """One block of an endless stream of draws from the prior, draws × parameters."""
+        columns = [_draw(prior, seed, block, i) for i, prior in enumerate(self.priors)]
+        return np.array(columns).reshape(len(columns), PRIOR_DRAWS).T.copy()
+
+
+def defaults(model: Model) -> dict[str, float]:
+    """The values of the free parameters with which a model predicts and simulates."""
+    return {name: float(default(model, name)) for name in model.free_names}
+
+
+def default(model: Model, name: str) -> float:
+    """A parameter's default, or else its prior's median."""
+    parameter = model.parameters[name]
+    if parameter.default is not None:
+        return parameter.default
+    prior = _float64(parameter.prior)
+    try:
+        return float(prior.icdf(0.5))
+    except (NotImplementedError, ImportError):  # NumPyro lacks some quantile functions.
+        return float(biject_to(prior.support)(np.median(_draw(prior, 0, 0, 0))))
+
+
+@jax.jit
+def _draw(prior: Distribution, seed: int, block: int, index: int) -> Array:
+    key = jax.random.fold_in(jax.random.fold_in(jax.random.key(seed), block), index)
+    return biject_to(prior.support).inv(prior.sample(key, (PRIOR_DRAWS,)))
+
+
+def _float64(tree: Any) -> Any:
+    # A prior made before the float64 scope was entered may hold float32 arrays.
+    return jax.tree.map(lambda leaf: jax.device_put(np.asarray(leaf, np.float64)), tree)

@@ -1,0 +1,96 @@
+"""Priors as text, and the values that a parameter may take."""
+
+import ast
+import inspect
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpyro import distributions as dist
+from numpyro.distributions import Distribution
+
+from bodyself.errors import InputError, unknown
+
+
+class LogitNormal(dist.TransformedDistribution):
+    """A probability whose logit is Normal(loc, scale)."""
+
+    pytree_data_fields = ("loc", "scale")
+
+    def __init__(self, loc: float, scale: float) -> None:
+        self.loc, self.scale = loc, scale
+        super().__init__(dist.Normal(loc, scale), dist.transforms.SigmoidTransform())
+
+
+def _truncated_normal(loc: float, scale: float, low: float, high: float) -> Distribution:
+    return dist.TruncatedNormal(loc, scale, low=low, high=high)
+
+
+FAMILIES: dict[str, Callable[..., Distribution]] = {
+    "Normal": dist.Normal,
+    "LogNormal": dist.LogNormal,
+    "LogitNormal": LogitNormal,
+    "HalfNormal": dist.HalfNormal,
+    "TruncatedNormal": _truncated_normal,
+    "Uniform": dist.Uniform,
+    "LogUniform": dist.LogUniform,
+    "Beta": dist.Beta,
+    "Gamma": dist.Gamma,
+    "Exponential": dist.Exponential,
+    "StudentT": dist.StudentT,
+}
+
+
+def parse_prior(text: str) -> Distribution:
+    """The distribution written as `Normal(0, 1)`. The text is never run as code."""
+    name, _, rest = text.strip().partition("(")
+    name = {known.casefold(): known for known in FAMILIES}.get(name.strip().casefold(), name)
+    if name not in FAMILIES:
+        raise unknown("kind of prior", name, FAMILIES)
+    wanted = _arguments(FAMILIES[name])
+    try:
+        numbers = np.array(ast.literal_eval(f"({rest}"), float).reshape(len(wanted))
+        prior = FAMILIES[name](*numbers.tolist())
+        low, high = bounds(prior)
+        if low < high and np.isfinite(numbers).all():
+            return prior
+    except (ValueError, SyntaxError, TypeError):
+        pass
+    raise InputError(
+        f"The prior {text!r} cannot be used. Write {name}({', '.join(wanted)}) with numbers, "
+        "any scale or shape above 0, and any low below its high."
+    )
+
+
+def describe_prior(prior: Distribution) -> str:
+    """A prior as a paper would print it."""
+    parts = [getattr(prior, name, None) for name in _arguments(type(prior))]
+    shown = [
+        describe_prior(part) if isinstance(part, Distribution) else f"{float(part):.6g}"
+        for part in parts
+        if isinstance(part, Distribution) or np.issubdtype(np.asarray(part).dtype, np.number)
+    ]
+    return f"{type(prior).__name__}({', '.join(shown)})"
+
+
+def bounds(prior: Distribution) -> tuple[float, float]:
+    """The ends of a prior's support."""
+    support = prior.support
+    return (
+        float(getattr(support, "lower_bound", -math.inf)),
+        float(getattr(support, "upper_bound", math.inf)),
+    )
+
+
+def domain(prior: Distribution) -> tuple[float, float]:
+    """What a parameter with this prior can be: a probability, a positive size or any number."""
+    ends = bounds(prior)
+    return ends if ends in [(0, 1), (0, math.inf)] else (-math.inf, math.inf)
+
+
+def _arguments(family: Callable[..., Distribution]) -> list[str]:
+    call = family.__init__ if isinstance(family, type) else family  # type: ignore[misc]
+    return [name for name in inspect.signature(call).parameters if name not in _NOT_NUMBERS]
+
+
+_NOT_NUMBERS = ("self", "validate_args")

@@ -1,0 +1,16 @@
+"""What a table says of its stimuli, for the priors that follow their scale."""
+
+import numpy as np
+import pandas as pd
+
+from bodyself.data import numbers
+
+
+def stimuli(table: pd.DataFrame) -> tuple[np.ndarray, str]:
+    """The distinct stimuli in rising order, and their unit if they are the delays."""
+    if "stimulus" not in table:
+        return np.zeros(1), ""
+    tested = numbers(table, "stimulus")
+    are_delays = "delay" in table and np.array_equal(tested, table["delay"], equal_nan=True)
+    distinct = np.sort(pd.unique(tested[~np.isnan(tested)]))
+    return distinct if len(distinct) else np.zeros(1), "ms" if are_delays else ""
