@@ -1,0 +1,1 @@
+"""Mode search, posterior draws and evidence, for any model."""

@@ -1,0 +1,32 @@
+"""Rows grouped by their labels, in an order that does not depend on that of the rows."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from bodyself.data.cells import levels, number
+from bodyself.data.pooling import distinct_rows
+
+
+def grouped(table: pd.DataFrame, columns: Sequence[str]) -> tuple[np.ndarray, pd.DataFrame]:
+    """The number of each row's group, and each group's labels as text."""
+    if not columns:
+        return np.zeros(len(table), np.int64), pd.DataFrame(index=range(1))
+    ranks, ordered = [], []
+    for column in columns:
+        codes, labels = levels(table, column)
+        ordered.append(sorted(set(labels), key=natural))
+        ranks.append(pd.Index(ordered[-1]).get_indexer(labels)[codes])
+    group, example = distinct_rows(ranks)
+    named = zip(columns, ordered, ranks, strict=True)
+    found = {column: pd.array(labels, "str")[rank[example]] for column, labels, rank in named}
+    return group, pd.DataFrame(found)
+
+
+def natural(label: str) -> tuple[float, str, str]:
+    """A sort key by which -2 comes before 1, p2 before p10, and numbers before words."""
+    value = number(label)
+    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), label.casefold())
+    return np.inf if value is None else value, padded, label

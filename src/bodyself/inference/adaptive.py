@@ -1,0 +1,89 @@
+"""Adaptive importance sampling, for posteriors that a few bell shapes can cover.
+
+The proposal starts at the modes and is refitted to the weighted draws. The estimate then comes
+from fresh draws alone, so the fitting cannot flatter its standard error.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bodyself.inference.mixture import Mixture
+from bodyself.inference.sample import (
+    WANTED,
+    Density,
+    Sample,
+    effective_size,
+    importance_error,
+    log_mean,
+    normalised,
+    resample,
+)
+
+BATCH = 1024
+DEFENCE = 0.1  # the share of draws from the prior's surroundings, in case a region was missed
+LEAST_EFFICIENCY = 0.04  # below it, a mixture misses too much for its error to be trusted
+
+
+class Round(NamedTuple):
+    points: np.ndarray
+    log_weights: np.ndarray
+    effective: float
+
+
+def sample(
+    density: Density, start: Mixture, wide: Mixture, rounds: int, random: np.random.Generator
+) -> Sample | None:
+    """Weighted draws, or None if the proposal is still poor after so many `rounds`.
+
+    `start` is a first guess at the posterior, and `wide` covers the prior.
+    """
+
+    def draw(proposal: Mixture, count: int) -> Round:
+        points = proposal.sample(random, count)
+        log_weights = sum(density(points)) - proposal.log_density(points)
+        return Round(points, log_weights, effective_size(log_weights))
+
+    history = [draw(start.blended(wide, 0.25), BATCH)]
+    fitted = _adapted(history, start, random)
+    efficiency = history[-1].effective / BATCH
+    while efficiency < 0.3 / np.sqrt(len(history)) and len(history) < rounds:
+        count = BATCH * min(len(history), 3)
+        history.append(draw(fitted.blended(wide, DEFENCE), count))
+        fitted = _adapted(history, fitted, random)
+        efficiency = history[-1].effective / count
+
+    proposal = fitted.blended(wide, DEFENCE)
+    points, log_weights, effective = draw(proposal, 2 * BATCH)
+    while effective >= LEAST_EFFICIENCY * len(points):
+        if effective >= WANTED:
+            error = importance_error(effective, len(points))
+            weights = normalised(log_weights)
+            return Sample(points, weights, float(log_mean(log_weights)), error, effective)
+        more = draw(proposal, BATCH * (1 + len(points) // (4 * BATCH)))
+        points = np.concatenate([points, more.points])
+        log_weights = np.concatenate([log_weights, more.log_weights])
+        effective = effective_size(log_weights)
+    return None
+
+
+def _adapted(history: list[Round], mixture: Mixture, random: np.random.Generator) -> Mixture:
+    """The mixture refitted to the latest rounds, each weighted by its effective size."""
+    rounds = history[-4:]
+    points = np.concatenate([one.points for one in rounds])
+    dimensions = points.shape[1]
+    weights = np.concatenate([_levelled(one, 6 * dimensions) * one.effective for one in rounds])
+    effective = weights.sum() ** 2 / (weights @ weights)
+    chosen, counts = np.unique(resample(weights, 300 * dimensions, random), return_counts=True)
+    points, weights = points[chosen], counts / counts.sum()
+    wanted = int(np.clip(effective / (8 * dimensions), 1, 2 * dimensions - 1))
+    lacking = wanted - len(mixture.shares)
+    if lacking > 0:
+        mixture = mixture.blended(Mixture.around(points, weights, lacking), lacking / wanted)
+    return mixture.refitted(points, weights, steps=4)
+
+
+def _levelled(one: Round, keep: int) -> np.ndarray:
+    """Weights whose `keep` largest are equal, so that a lucky draw cannot capture the fit."""
+    ceiling = np.sort(one.log_weights)[-min(keep, len(one.log_weights))]
+    return normalised(np.minimum(one.log_weights, ceiling if ceiling > -np.inf else np.inf))

@@ -1,0 +1,160 @@
+"""Fit one model to many tables, each on its own: modes, then draws and evidence.
+
+Each table takes the first of three samplers that proves efficient on it: a mixture fitted around
+its modes, draws from the prior, or tempering.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+
+from bodyself.data.pooling import Trials
+from bodyself.inference import adaptive, shared, tempered
+from bodyself.inference.batches import in_threads, padded_rows
+from bodyself.inference.sample import LARGEST_ERROR, Sample, resample
+from bodyself.inference.search import Search
+from bodyself.inference.target import Table, Target
+
+DRAWS = 1000
+PEAKS = 4
+TOGETHER = 64  # tables that share batches
+MOST_PRIOR_DRAWS = 2**21
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One table's result. Points are on the unconstrained scale; `problem` is empty if none."""
+
+    mode: np.ndarray
+    draws: np.ndarray
+    log_density_mode: float = math.nan
+    log_likelihood: float = math.nan
+    log_evidence: float = math.nan
+    log_evidence_se: float = math.nan
+    log_evidence_laplace: float = math.nan
+    effective_draws: float = math.nan
+    problem: str = ""
+
+
+def fit_tables(
+    target: Target, trials: Sequence[Trials], seed: int
+) -> Iterator[list[tuple[int, Fit]]]:
+    """The position and the fit of each table of pooled trials, a batch at a time."""
+    sizes = [padded_rows(len(one.table)) if len(one.table) else 0 for one in trials]
+    for size, group in groupby(np.argsort(sizes, kind="stable").tolist(), sizes.__getitem__):
+        alike = list(group)
+        for at in range(0, len(alike), TOGETHER):
+            batch = alike[at : at + TOGETHER]
+            chosen = [trials[i] for i in batch]
+            if size == 0:
+                fits = [_failed(target, "no answers to fit") for _ in batch]
+            elif target.dimensions == 0:
+                fits = [_exact(target, one) for one in chosen]
+            else:
+                fits = _fit(target, chosen, seed)
+            yield list(zip(batch, fits, strict=True))
+
+
+def _fit(target: Target, trials: list[Trials], seed: int) -> list[Fit]:
+    search = Search(target, [Table.of(one) for one in trials], target.formula.prior_points(seed))
+    # A table's random numbers depend on its own trials, and on nothing else.
+    randoms = [np.random.default_rng([seed, int(one.fingerprint(), 16)]) for one in trials]
+    starts = search.starts()
+    ends, heights = search.climb(starts)
+    peaks = np.arange(len(trials))[:, None], search.distinct(ends, heights, PEAKS)
+    samples = _sample(search, trials, ends[peaks], heights[peaks], randoms, seed)
+
+    def thin(i: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Equally weighted draws; the two densest of them, and the four likeliest."""
+        found, random = samples[i], randoms[i]
+        draws = search.prior_points[:DRAWS]
+        if found is not None:
+            draws = found.points[random.permutation(resample(found.weights, DRAWS, random))]
+        likelihood, prior = target.density(draws, search.tables[i])
+        return draws, draws[_best(likelihood + prior, 2)], draws[_best(likelihood, 4)]
+
+    thinned = zip(*in_threads(thin, range(len(trials))), strict=True)
+    draws, densest, likeliest = map(np.array, thinned)
+    # The draws may have found a peak that every start missed, so climb from the best of them.
+    ends, heights = search.climb(np.hstack([ends[peaks][:, :1], densest]))
+    modes = np.take_along_axis(ends, heights.argmax(1)[:, None, None], axis=1)
+    laplace = heights.max(1) + search.log_volumes(modes)[:, 0]
+    _, likelihoods = search.climb(np.hstack([modes, likeliest, starts[:, :3]]), prior_weight=0.0)
+    unsure = "the sampler could not make the error of the evidence small"
+    return [
+        _failed(target, "the fit failed, as the model gives these answers no probability")
+        if found is None
+        else Fit(
+            mode=modes[i, 0],
+            draws=draws[i],
+            log_density_mode=heights[i].max(),
+            log_likelihood=likelihoods[i].max(),
+            log_evidence=found.log_evidence,
+            log_evidence_se=found.standard_error,
+            log_evidence_laplace=laplace[i],
+            effective_draws=found.effective,
+            problem=unsure if found.standard_error > LARGEST_ERROR else "",
+        )
+        for i, found in enumerate(samples)
+    ]
+
+
+def _sample(
+    search: Search,
+    trials: list[Trials],
+    peaks: np.ndarray,
+    heights: np.ndarray,
+    randoms: list[np.random.Generator],
+    seed: int,
+) -> list[Sample | None]:
+    target, curvatures = search.target, search.curvatures(peaks)
+    densities = [partial(target.density, table=table) for table in search.tables]
+
+    def from_mixture(rounds: int, i: int) -> Sample | None:
+        guess = search.guess(peaks[i], heights[i], curvatures[i])
+        return adaptive.sample(densities[i], guess, search.wide(), rounds, randoms[i])
+
+    def by_tempering(i: int) -> Sample:
+        return tempered.sample(densities[i], target.formula, randoms[i])
+
+    samplers = [
+        partial(_each, partial(from_mixture, 2)),
+        lambda left: shared.sample(target, [trials[i] for i in left], seed, MOST_PRIOR_DRAWS),
+        partial(_each, partial(from_mixture, 12)),
+        partial(_each, by_tempering),
+    ]
+    samples: dict[int, Sample | None] = dict.fromkeys(range(len(trials)))
+    for sampler in samplers:
+        left = [i for i, found in samples.items() if found is None]
+        samples.update(zip(left, sampler(left), strict=True))
+    return list(samples.values())
+
+
+def _each(sampler: Callable[[int], Sample | None], tables: list[int]) -> list[Sample | None]:
+    def attempt(i: int) -> Sample | None:
+        try:
+            return sampler(i)
+        except (FloatingPointError, np.linalg.LinAlgError):
+            return None
+
+    return list(in_threads(attempt, tables))
+
+
+def _best(heights: np.ndarray, count: int) -> np.ndarray:
+    """The positions of the highest distinct values."""
+    return np.resize(np.unique(-heights, return_index=True)[1], count)
+
+
+def _exact(target: Target, trials: Trials) -> Fit:
+    """With no free parameter, the evidence is the likelihood."""
+    value = float(target.density(np.empty((1, 0)), Table.of(trials))[0][0])
+    return Fit(np.empty(0), np.empty((DRAWS, 0)), value, value, value, 0.0, value, DRAWS)
+
+
+def _failed(target: Target, problem: str) -> Fit:
+    nothing = np.full((DRAWS, target.dimensions), np.nan)
+    return Fit(nothing[0], nothing, problem=problem)

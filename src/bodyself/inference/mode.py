@@ -1,0 +1,88 @@
+"""The one optimiser: damped Fisher scoring (Levenberg-Marquardt), on many problems at once.
+
+It is ours because the libraries' quasi-Newton methods ignore the information matrix, which comes
+almost free here: on the delay model Optimistix's BFGS under `vmap` takes about five times the
+steps, and a batch must wait for its slowest member (`benchmarks/libraries.py`).
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+MOST_STEPS = 200
+LONGEST_STEP = 2.0  # in units of `scale`
+
+
+class Score(NamedTuple):
+    """An objective's value, its gradient, and a positive semi-definite stand-in for -Hessian."""
+
+    value: Any
+    gradient: Any
+    information: Any
+
+
+Objective = Callable[[np.ndarray, np.ndarray], Score]
+"""From points, and the number of the problem that each belongs to, to their scores."""
+
+
+def maximise(
+    objective: Objective, starts: np.ndarray, scale: np.ndarray, tolerance: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Climb from each start to a maximum. Gives the points and their values (-inf on failure).
+
+    `scale` is a typical distance along each coordinate. A climb ends when a step promises less
+    than `tolerance`. No problem's path depends on another's.
+    """
+    points = starts.copy()
+    value, gradient, information = _scaled(objective(points, np.arange(len(points))), scale)
+    damping = np.ones(len(points))
+    active = np.flatnonzero(np.isfinite(value))
+    for _ in range(MOST_STEPS):
+        step, promised = _step(gradient[active], information[active], damping[active])
+        going = promised > tolerance
+        active, step, promised = active[going], step[going], promised[going]
+        if not len(active):
+            break
+        trial = points[active] + step * scale
+        new = _scaled(objective(trial, active), scale)
+        kept = np.clip((new.value - value[active]) / promised, -1, 1)
+        # Nielsen's rule: damp less after a step that kept its promise.
+        damping[active] *= np.where(kept > 0, np.maximum(1 / 5, 1 - (2 * kept - 1) ** 3), 4)
+        better = active[kept > 0]
+        points[better] = trial[kept > 0]
+        value[better], gradient[better], information[better] = (part[kept > 0] for part in new)
+    return points, value
+
+
+def hessians(objective: Objective, points: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """The second derivatives at each problem's point, by central differences of the gradient."""
+    count, dimensions = points.shape
+    width = 1e-5 * scale
+    around = points[:, None] + np.concatenate([np.diag(width), -np.diag(width)])
+    problems = np.repeat(np.arange(count), 2 * dimensions)
+    gradients = objective(around.reshape(-1, dimensions), problems).gradient
+    ahead, behind = np.split(gradients.reshape(around.shape), 2, axis=1)
+    with np.errstate(invalid="ignore"):
+        hessian = (ahead - behind) / (2 * width[:, None])
+        return (hessian + hessian.mT) / 2
+
+
+def _scaled(score: Score, scale: np.ndarray) -> Score:
+    value, gradient, information = score
+    valid = np.isfinite(value) & np.isfinite(gradient).all(1) & np.isfinite(information).all((1, 2))
+    return Score(
+        np.where(valid, value, -np.inf), gradient * scale, information * np.outer(scale, scale)
+    )
+
+
+def _step(
+    gradient: np.ndarray, information: np.ndarray, damping: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The damped Newton step, and the gain that the quadratic approximation promises for it."""
+    # The floor keeps the system solvable on a ridge, where the information is singular.
+    damping = damping + 1e-13 * np.trace(information, axis1=1, axis2=2) + 1e-30
+    damped = information + damping[:, None, None] * np.eye(gradient.shape[1])
+    step = np.linalg.solve(damped, gradient[..., None])[..., 0]
+    step /= np.maximum(1, np.abs(step).max(1, keepdims=True) / LONGEST_STEP)
+    return step, (step * (gradient - (information @ step[..., None])[..., 0] / 2)).sum(1)

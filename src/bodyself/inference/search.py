@@ -1,0 +1,73 @@
+"""The global search for each table's posterior mode, and what Laplace makes of it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bodyself.inference.mixture import Mixture
+from bodyself.inference.mode import hessians, maximise
+from bodyself.inference.target import Table, Target, score
+
+SCREENED = 512  # prior draws, of which the best are the starts
+STARTS = 10
+
+
+class Search:
+    """Climbs on tables of one padded size. Points come as tables × starts × parameters."""
+
+    def __init__(self, target: Target, tables: Sequence[Table], prior_points: np.ndarray) -> None:
+        self.target, self.tables, self.prior_points = target, tables, prior_points
+        low, self.centre, high = np.quantile(prior_points, [0.16, 0.5, 0.84], axis=0)
+        self.scale = (high - low) / 2
+
+    def starts(self) -> np.ndarray:
+        screened = self.prior_points[:SCREENED]
+        densities = np.array([sum(self.target.density(screened, one)) for one in self.tables])
+        return screened[np.argsort(-densities, axis=1)[:, :STARTS]]
+
+    def climb(self, starts: np.ndarray, prior_weight: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
+        """Where each start ends, and how high. Without the prior, it climbs the likelihood."""
+        objective = self.target.objective(self.tables, starts.shape[1], score, prior_weight)
+        # The likelihood's maximum may lie on a bound, which a climb nears ever more slowly.
+        tolerance = 1e-7 if prior_weight else 1e-4
+        points, values = maximise(objective, np.vstack(list(starts)), self.scale, tolerance)
+        return points.reshape(starts.shape), values.reshape(starts.shape[:2])
+
+    def curvatures(self, points: np.ndarray) -> np.ndarray:
+        """-Hessian of the log posterior, in units of the prior's scale."""
+        objective = self.target.objective(self.tables, points.shape[1], score, 1.0)
+        found = -hessians(objective, np.vstack(list(points)), self.scale)
+        found = np.nan_to_num(found, posinf=0, neginf=0) * np.outer(self.scale, self.scale)
+        return found.reshape(*points.shape, -1)
+
+    def log_volumes(self, points: np.ndarray) -> np.ndarray:
+        """Laplace's ln sqrt(det(2π H⁻¹)), or NaN where a point is no proper peak."""
+        bends = np.linalg.eigvalsh(self.curvatures(points))
+        volumes = np.log(2 * np.pi / np.where(bends > 0, bends, np.nan)).sum(-1) / 2
+        return volumes + np.log(self.scale).sum()
+
+    def guess(self, ends: np.ndarray, heights: np.ndarray, curvatures: np.ndarray) -> Mixture:
+        """Laplace's approximation at each of one table's peaks."""
+        if heights.max() == -np.inf:
+            raise FloatingPointError("no start has a finite likelihood")
+        bends, axes = np.linalg.eigh(curvatures)
+        variances = 1 / np.maximum(bends, 0.5)  # No direction is much wider than the prior.
+        shapes = (axes * variances[:, None]) @ axes.mT * np.outer(self.scale, self.scale)
+        shares = np.exp(np.maximum(heights - heights.max(), -50) / 2)
+        return Mixture(shares / shares.sum(), ends, shapes)
+
+    def distinct(self, ends: np.ndarray, heights: np.ndarray, count: int) -> np.ndarray:
+        """For each table, which `count` starts reached the highest distinct peaks.
+
+        Where there are fewer peaks, the highest is repeated.
+        """
+        chosen = []
+        for points, order in zip(ends / self.scale, np.argsort(-heights, axis=1), strict=True):
+            gaps = np.abs(points[order, None] - points[order]).max(-1)
+            new = ~np.tril(gaps < 0.05, -1).any(1)
+            chosen.append([*order[new], *[order[0]] * count][:count])
+        return np.array(chosen)
+
+    def wide(self) -> Mixture:
+        """One broad component that covers the prior."""
+        return Mixture(np.ones(1), self.centre[None], np.diag(self.scale**2)[None])

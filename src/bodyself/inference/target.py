@@ -1,0 +1,143 @@
+"""The log posterior of a model on a table, and its derivatives, compiled for batches of points."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from bodyself.data.pooling import Trials
+from bodyself.inference.batches import in_batches, padded_rows
+from bodyself.inference.mode import Objective, Score
+from bodyself.model.formula import Formula
+
+Axes = tuple[int | None, ...] | None
+_NO, _SIGN = np.array([[0.0], [1.0]]), np.array([[1.0], [-1.0]])
+
+
+class Table(NamedTuple):
+    """Pooled trials, padded with rows that count for nothing.
+
+    For each response, `outcomes` are the values to score and `counts` how often each was given:
+    yes and no for a yes/no response, the measured value for a continuous one.
+    """
+
+    design: Mapping[str, Any]
+    outcomes: Mapping[str, Any]
+    counts: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, trials: Trials, size: int | None = None) -> "Table":
+        rows = len(trials.table)
+        positions = np.arange(size or padded_rows(rows))
+        # Padding repeats a real row, since even a masked NaN would poison the gradients.
+        padded = trials.rows(np.minimum(positions, rows - 1))
+        real = positions < rows
+        counts = {name: (count * real)[None] for name, count in padded.counts.items()}
+        for name, yes in padded.yes.items():
+            counts[name] = np.array([yes, padded.counts[name] - yes]) * real
+        outcomes = {name: value[None] for name, value in padded.measured.items()}
+        return cls({**padded.design, "trials": padded.total() * real}, outcomes, counts)
+
+    @property
+    def rows(self) -> int:
+        return self.design["trials"].shape[-1]
+
+
+def log_terms(formula: Formula, point: Array, table: Table) -> dict[str, Array]:
+    """ln P(outcome) for each response, outcomes × rows."""
+
+    def score(name: str, predicted: Any) -> Array:
+        if name in table.outcomes:
+            return predicted.log_prob(table.outcomes[name])
+        # Several times quicker than two calls of `log_prob`.
+        return jnp.log(jnp.maximum(_NO + _SIGN * predicted.mean, 1e-300))
+
+    terms = formula.measure(score, formula.values(point), table.design)
+    return {name: terms[name] for name in table.counts}
+
+
+def log_likelihood(terms: Mapping[str, Array], table: Table) -> Array:
+    total = [jnp.where(n > 0, n * terms[name], 0).sum() for name, n in table.counts.items()]
+    return jnp.array(total).sum()
+
+
+def density(formula: Formula, point: Array, table: Table) -> tuple[Array, Array]:
+    """The log likelihood and the log prior. What cannot be computed counts as impossible."""
+    both = log_likelihood(log_terms(formula, point, table), table), formula.log_priors(point).sum()
+    likelihood, prior = (jnp.where(jnp.isfinite(x), x, -jnp.inf) for x in both)
+    return likelihood, prior
+
+
+def score(formula: Formula, point: Array, table: Table, prior_weight: Array) -> Score:
+    """Log likelihood + `prior_weight` · log prior, with its gradient and Fisher information."""
+    jacobians, terms = jax.jacfwd(lambda x: (log_terms(formula, x, table),) * 2, has_aux=True)(
+        point
+    )
+
+    def slopes(x: Array) -> tuple[Array, Array]:  # The priors are independent.
+        return jax.jvp(formula.log_priors, (x,), (jnp.ones_like(x),))
+
+    (log_priors, slope), (_, bend) = jax.jvp(slopes, (point,), (jnp.ones_like(point),))
+    value = log_likelihood(terms, table) + prior_weight * log_priors.sum()
+    gradient = prior_weight * slope
+    information = prior_weight * jnp.diag(jnp.maximum(-bend, 0))
+    for name, counts in table.counts.items():
+        # Yes/no: the expected information. Continuous: its estimate from the observed scores.
+        weights = counts if name in table.outcomes else counts.sum(0) * jnp.exp(terms[name])
+        scores = jacobians[name].reshape(-1, len(point))
+        gradient += counts.ravel() @ scores
+        information += (scores.T * weights.ravel()) @ scores
+    return Score(value, gradient, information)
+
+
+class Target:
+    """A formula with its compiled functions, which take and return NumPy arrays."""
+
+    def __init__(self, formula: Formula) -> None:
+        self.formula = formula
+        self.dimensions = len(formula.names)
+        # Taking the priors apart on every call would cost more than a small batch does.
+        self._leaves, self._structure = jax.tree.flatten(formula)
+
+    def call(self, function: Callable[..., Any], axes: Axes, *args: Any) -> Any:
+        """`function(formula, *args)`, compiled, and mapped over any `axes` of the arguments."""
+        return _call(function, axes, self._structure, self._leaves, *args)
+
+    def over(self, function: Callable[..., Any], points: np.ndarray, table: Table) -> Any:
+        """`function(formula, point, table)` for any number of points."""
+        size = int(np.clip(2**16 // table.rows, 8, 512))
+        return in_batches(
+            lambda batch: self.call(function, (0, None), points[batch], table), len(points), size
+        )
+
+    def density(self, points: np.ndarray, table: Table) -> tuple[np.ndarray, np.ndarray]:
+        """The log likelihoods and log priors."""
+        return self.over(density, points, table)
+
+    def objective(
+        self, tables: Sequence[Table], each: int, function: Callable[..., Score], *args: Any
+    ) -> Objective:
+        """`function` as an objective, with `each` problems in turn for every table, of one size."""
+        stacked = jax.tree.map(lambda *parts: np.array(parts), *tables)
+        size = int(np.clip(2**11 // tables[0].rows, 1, 64))
+
+        def evaluate(points: np.ndarray, problems: np.ndarray) -> Score:
+            def call(batch: np.ndarray) -> Score:
+                chosen = jax.tree.map(lambda x: x[problems[batch] // each], stacked)
+                return self.call(
+                    function, (0, 0, *[None] * len(args)), points[batch], chosen, *args
+                )
+
+            return in_batches(call, len(points), size)
+
+        return evaluate
+
+
+@partial(jax.jit, static_argnums=(0, 1, 2))
+def _call(function: Any, axes: Any, structure: Any, leaves: Any, *args: Any) -> Any:
+    bound = partial(function, jax.tree.unflatten(structure, leaves))
+    return (jax.vmap(bound, axes) if axes else bound)(*args)
