@@ -1,0 +1,1 @@
+"""What the fits mean: estimates, predictions and comparisons, for any model."""

@@ -1,0 +1,116 @@
+"""A study's trials: who gave which responses at which rows of the design."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from bodyself.data import answers, find, numbers
+from bodyself.data.cells import refuse
+from bodyself.data.groups import grouped
+from bodyself.data.pooling import Trials
+from bodyself.data.roles import COMPLEMENT
+from bodyself.errors import InputError
+from bodyself.model import Model
+
+STIMULUS = "stimulus as read"
+TAKEN = ("model", "participant", "parameter", "response", "trials", "status", "family", "table")
+TAKEN += ("estimate", "lower", "upper", "observed", "predicted", "unit", "kind", "chain", "draw")
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """`tables` labels each table with its participant and `by` levels; `trials` is pooled."""
+
+    tables: pd.DataFrame
+    trials: Trials
+    notes: list[str]
+
+    @classmethod
+    def of(
+        cls,
+        table: pd.DataFrame,
+        models: Sequence[Model],
+        design: Mapping[str, np.ndarray],
+        by: Sequence[str],
+    ) -> "Cohort":
+        for name in {*by, *design, *models[0].cells[0]} & set(TAKEN):
+            raise InputError(
+                f"The results have their own column {name!r}, so the table's cannot split them. "
+                f"Give it another name with --column NAME={name}."
+            )
+        _refuse_different_responses(models)
+        number, labels = grouped(table, ["participant", *by])
+        trials = table["trials"].to_numpy(float)
+        counts, yes, measured = {}, {}, {}
+        for model in models:
+            for name, response in model.responses.items():
+                if name in counts:
+                    continue
+                if find(table, name) is None:
+                    raise InputError(
+                        f"{model.name} explains a response {name}, and the table has only "
+                        f"{', '.join(map(str, table.columns))}. "
+                        f"Name it with --column {name}=COLUMN."
+                    )
+                binary = response.kind == "yes/no"
+                given = answers(table, name) if binary else numbers(table, name)
+                missing = np.isnan(given)
+                if binary:
+                    counts[name], yes[name] = trials * ~missing, np.where(missing, 0, given)
+                else:
+                    problem = f"but {name} is measured, and needs a row for each trial."
+                    refuse(table, "trials", (trials > 1) & ~missing, problem)
+                    # A missing value counts for nothing, but must be one that can be scored.
+                    stand_in = np.nanmin(given) if not missing.all() else 1.0
+                    counts[name], measured[name] = (
+                        1.0 * ~missing,
+                        np.where(missing, stand_in, given),
+                    )
+        stimulus = np.nan_to_num(table["stimulus"]) if "stimulus" in table else np.zeros(len(table))
+        keys = {**design, STIMULUS: stimulus}
+        pooled = Trials(number, keys, counts, yes, measured).pooled(list(keys), list(counts))
+        unanswered = int((sum(counts.values()) == 0).sum())
+        notes = [f"{unanswered:,} rows without {' or '.join(counts)} were left out."] * (
+            unanswered > 0
+        )
+        if not len(pooled.table):
+            raise InputError(f"No row of the table has a value of {' or '.join(counts)}.")
+        return cls(labels, pooled, notes)
+
+    def fingerprints(self) -> list[str]:
+        """A hash of each table's responses by stimulus, the same whichever models are fitted."""
+        trials = self.trials
+        if "same" in trials.yes:
+            counts = {**trials.counts, "detected": trials.counts["same"]}
+            yes = {**trials.yes, "detected": trials.counts["same"] - trials.yes["same"]}
+            trials = replace(trials, counts=counts, yes=yes)
+        pooled = trials.pooled([STIMULUS], sorted(trials.counts.keys() - {"same"}))
+        return [one.fingerprint() for one in pooled.split(len(self.tables))]
+
+    @property
+    def inputs(self) -> list[str]:
+        """The inputs of all the models, and `cell`."""
+        return [name for name in self.trials.design if name != STIMULUS]
+
+    def split(self, inputs: Sequence[str], responses: Sequence[str]) -> list[Trials]:
+        """Each table, pooled over everything but these inputs and responses."""
+        return self.trials.pooled(inputs, responses).split(len(self.tables))
+
+    def seen_by(self, model: Model) -> list[Trials]:
+        """Each table as a model sees it."""
+        return self.split([*model.inputs, *["cell"] * bool(model.varied)], list(model.responses))
+
+
+def _refuse_different_responses(models: Sequence[Model]) -> None:
+    def explained(model: Model) -> set[str]:
+        return {min(name, COMPLEMENT.get(name, name)) for name in model.responses}
+
+    for other in models[1:]:
+        if explained(other) != explained(models[0]):
+            raise InputError(
+                f"{models[0].name} explains {' and '.join(models[0].responses)}, but {other.name} "
+                f"explains {' and '.join(other.responses)}. Evidence can be compared only on the "
+                "same responses, so fit them separately."
+            )

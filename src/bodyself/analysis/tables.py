@@ -1,0 +1,142 @@
+"""One model's fits to a cohort, as the rows of the result tables."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bodyself.analysis.cohort import Cohort
+from bodyself.analysis.estimates import estimates, quantities
+from bodyself.analysis.predictions import Layout, Observed, divergence, predicted
+from bodyself.data.pooling import Arrays, Trials
+from bodyself.inference.batches import in_threads
+from bodyself.inference.individual import DRAWS, Fit, fit_tables
+from bodyself.inference.target import Target
+from bodyself.model import Model
+from bodyself.model.formula import Formula
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What one model's fit to one table adds to each result."""
+
+    fit: dict[str, Any]
+    parameters: list[dict[str, Any]] = field(default_factory=list)
+    predictions: list[Arrays] = field(default_factory=list)
+    curves: list[Arrays] = field(default_factory=list)
+    draws: Arrays = field(default_factory=dict)
+
+
+def observe(cohort: Cohort, layout: Layout) -> list[list[Observed]]:
+    """For each table, each response that it has."""
+    split = {name: cohort.split(cohort.inputs, [name]) for name in layout.responses}
+    return [
+        [Observed.of(each[i], name, layout) for name, each in split.items() if len(each[i].table)]
+        for i in range(len(cohort.tables))
+    ]
+
+
+def fit_model(
+    model: Model,
+    cohort: Cohort,
+    observed: list[list[Observed]],
+    seed: int,
+    progress: Callable[[int], None],
+) -> list[Rows]:
+    """Fit each table, calling `progress` with the number that are done."""
+    target, trials = Target(Formula.of(model)), cohort.seen_by(model)
+    prior_points = target.formula.prior_points(seed)[:DRAWS]
+
+    def describe(numbered: tuple[int, Fit]) -> tuple[int, Rows]:
+        i, fit = numbered
+        return i, _rows(model, target, trials[i], fit, observed[i], prior_points)
+
+    rows: dict[int, Rows] = {}
+    for batch in fit_tables(target, trials, seed):
+        rows.update(in_threads(describe, batch))
+        progress(len(rows))
+    return [rows[i] for i in range(len(trials))]
+
+
+def _rows(
+    model: Model,
+    target: Target,
+    trials: Trials,
+    fit: Fit,
+    observed: list[Observed],
+    prior_points: np.ndarray,
+) -> Rows:
+    count = int(trials.total().sum())
+    if not math.isfinite(fit.log_evidence):
+        names = [*model.quantities, *model.free_names]
+        kinds = ["derived" if name in model.quantities else "parameter" for name in names]
+        empty = [{"parameter": n, "unit": "", "kind": k} for n, k in zip(names, kinds, strict=True)]
+        return Rows(_fit_row(model, fit, count, target.dimensions, math.nan, []), empty)
+    posterior, prior = (quantities(model, target, x, trials) for x in (fit.draws, prior_points))
+    both = [predicted(model, target, fit.draws, seen) for seen in observed]
+    divergences = [
+        divergence(seen, at_rows["predicted"])
+        for seen, (at_rows, _) in zip(observed, both, strict=True)
+        if seen.binary
+    ]
+    kl = sum(divergences) if divergences else math.nan
+    free = len(posterior.draws.keys() & set(model.free_names))
+    return Rows(
+        _fit_row(model, fit, count, free, kl, posterior.messages),
+        estimates(posterior, prior),
+        [at_rows for at_rows, _ in both],
+        [curve for _, curve in both],
+        posterior.draws,
+    )
+
+
+def _fit_row(
+    model: Model, fit: Fit, trials: int, free: int, kl: float, messages: list[str]
+) -> dict[str, Any]:
+    return {
+        "trials": trials,
+        "log_likelihood": fit.log_likelihood,
+        "aic": 2 * free - 2 * fit.log_likelihood,
+        "bic": free * math.log(max(trials, 1)) - 2 * fit.log_likelihood,
+        "kl": kl,
+        "log_evidence": fit.log_evidence,
+        "log_evidence_se": fit.log_evidence_se,
+        "log_evidence_laplace": fit.log_evidence_laplace,
+        "status": "; ".join(dict.fromkeys(filter(None, [fit.problem, *messages]))) or "ok",
+        "family": model.family or model.name,
+        "log_density_mode": fit.log_density_mode,
+        "effective_draws": fit.effective_draws,
+    }
+
+
+def labelled(
+    frame: pd.DataFrame, model: Model, cohort: Cohort, lengths: Sequence[int] | int
+) -> pd.DataFrame:
+    """`frame`, which has `lengths` rows for each table, behind the model and the tables' labels."""
+    labels = cohort.tables.iloc[np.repeat(np.arange(len(cohort.tables)), lengths)]
+    own = frame.drop(columns=list(labels), errors="ignore")
+    joined = pd.concat([labels.reset_index(drop=True), own], axis=1)
+    joined.insert(0, "model", pd.array([model.name] * len(joined), "str"))
+    return joined
+
+
+def result_tables(
+    model: Model, cohort: Cohort, layout: Layout, rows: list[Rows]
+) -> dict[str, pd.DataFrame]:
+    """A model's part of `fits`, `parameters`, `predictions` and `curves`."""
+    columns = ["parameter", "estimate", "lower", "upper", "learned", "unit", "kind"]
+    parameters = pd.DataFrame([row for one in rows for row in one.parameters], columns=columns)
+    tables = {
+        "fits": labelled(pd.DataFrame([one.fit for one in rows]), model, cohort, 1),
+        "parameters": labelled(parameters, model, cohort, [len(one.parameters) for one in rows]),
+    }
+    for name in ("predictions", "curves"):
+        each = [getattr(one, name) for one in rows]
+        if parts := [part for own in each for part in own]:
+            joined = {column: np.concatenate([x[column] for x in parts]) for column in parts[0]}
+            lengths = [sum(len(part["cell"]) for part in own) for own in each]
+            tables[name] = labelled(layout.frame(joined), model, cohort, lengths)
+    return tables

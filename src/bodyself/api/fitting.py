@@ -1,0 +1,163 @@
+"""`fit`: from a table of trials to fitted, compared models."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpyro.distributions import Distribution
+
+from bodyself.analysis.cohort import Cohort
+from bodyself.analysis.comparison import compare
+from bodyself.analysis.predictions import Layout
+from bodyself.analysis.tables import Rows, fit_model, observe, result_tables
+from bodyself.api.naming import Named
+from bodyself.api.setup import Options, Setup, as_list, check_seed, prepare
+from bodyself.data.cells import require
+from bodyself.data.reader import Data
+from bodyself.errors import InputError
+from bodyself.inference.individual import DRAWS
+from bodyself.kernels.float64 import in_float64
+from bodyself.model import Model
+from bodyself.model.formula import default
+from bodyself.model.priors import describe_prior
+from bodyself.results import Study
+
+Progress = Callable[[str, int, int], None]
+LIBRARIES = ("jax", "numpy", "numpyro", "pandas", "scipy")
+
+
+@in_float64
+def fit(
+    data: Data,
+    models: Named | Sequence[Named] | None = None,
+    *,
+    by: str | Sequence[str] | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+    **options: Unpack[Options],
+) -> Study:
+    """Fit models to each participant, and compare them in the group.
+
+    Args:
+        data: A DataFrame, or files, folders or globs, as for `read`.
+        models: Built-in names, `"file.py:object"`, models, or functions from the table to a
+            model. Without any, the usual set for the table's columns.
+        by: Columns at each of whose levels a participant is fitted separately.
+        seed: The same seed gives the same numbers.
+        progress: Called with a label, the work done and the work in all.
+        **options: `column`, `where`, `yes`, `no` and `unit` say how to read the table. `vary`
+            (`{parameter: column}`), `fix`, `free` and `prior` reshape the models. `set` gives an
+            input that the table lacks.
+    """
+    check_seed(seed)
+    setup = prepare(data, as_list(models), options)
+    columns = list(dict.fromkeys(require(setup.table, column) for column in as_list(by)))
+    columns = [column for column in columns if column != "participant"]
+    _refuse_idle_options(setup, columns, options)
+    cohort = Cohort.of(setup.table, setup.models, setup.design, columns)
+    reading = setup.table.attrs["reading"]
+    layout = Layout.of(setup.models, cohort, list(reading["roles"]))
+    observed, count = observe(cohort, layout), len(cohort.tables)
+
+    parts, draws = [], {}
+    for number, model in enumerate(setup.models):
+
+        def report(done: int, before: int = number * count, name: str = model.name) -> None:
+            if progress:
+                progress(f"Fitting {name}", before + done, len(setup.models) * count)
+
+        report(0)
+        rows = fit_model(model, cohort, observed, seed, report)
+        parts.append(result_tables(model, cohort, layout, rows))
+        draws |= _stacked(model, rows)
+    if not any("predictions" in part for part in parts):
+        raise InputError(f"Nothing could be fitted: {parts[0]['fits']['status'].iloc[0]}.")
+    tables = {
+        name: pd.concat([part[name] for part in parts if name in part], ignore_index=True)
+        for name in ("fits", "parameters", "predictions", "curves")
+    }
+    hashes = cohort.fingerprints()
+    tables["fits"]["trials_hash"] = hashes * len(setup.models)
+    labels = {name: ("table", column.to_numpy(object)) for name, column in cohort.tables.items()}
+    coordinates = {"chain": [0], "draw": np.arange(DRAWS), "table": np.arange(count), **labels}
+    run = {
+        "bodyself": version("bodyself"),
+        "libraries": {name: version(name) for name in LIBRARIES},
+        "seed": int(seed),
+        "options": _plain({"models": [model.name for model in setup.models], **options}),
+        "by": columns,
+        "data_hash": _data_hash(cohort),
+        "reading": reading,
+        "notes": setup.notes + cohort.notes,
+        "models": {model.name: described(model) for model in setup.models},
+        "responses": layout.described(),
+    }
+    comparison = compare(tables["fits"], columns)
+    return Study(**tables, comparison=comparison, draws=xr.Dataset(draws, coordinates), run=run)
+
+
+def described(model: Model) -> dict[str, Any]:
+    """All that a builder and the options chose, as plain data."""
+    return {
+        "family": model.family or model.name,
+        "parameters": {
+            name: {
+                "prior": None if parameter.fixed else describe_prior(parameter.prior),
+                "fixed": float(default(model, name)) if parameter.fixed else None,
+                "unit": parameter.unit,
+                "meaning": parameter.meaning,
+            }
+            for name, parameter in model.parameters.items()
+        },
+        "derived": {name: vars(quantity) for name, quantity in model.quantities.items()},
+        "varied": dict(model.varied),
+        "settings": {name: float(value) for name, value in model.settings.items()},
+    }
+
+
+def _refuse_idle_options(setup: Setup, by: list[str], options: Options) -> None:
+    for model in setup.models:
+        for name in options.get("set") or {}:
+            if set(model.matching(name)) & set(model.free_names):
+                raise InputError(f"{name} is fitted, so setting it does nothing. Use --fix.")
+        for column in set(model.varied.values()) & {"participant", *by}:
+            raise InputError(
+                f"Each {column} is already fitted separately, so no parameter can vary with it."
+            )
+
+
+def _stacked(model: Model, rows: list[Rows]) -> dict[str, Any]:
+    """Each quantity's draws for all tables, with NaN where a table has none."""
+    nothing = np.full(DRAWS, np.nan)
+    return {
+        f"{model.name}.{name}": (
+            ("chain", "draw", "table"),
+            np.column_stack([one.draws.get(name, nothing) for one in rows])[None],
+        )
+        for name in dict.fromkeys(name for one in rows for name in one.draws)
+    }
+
+
+def _data_hash(cohort: Cohort) -> str:
+    content = [
+        cohort.tables.to_numpy().tolist(),
+        cohort.trials.fingerprint(),
+        cohort.fingerprints(),
+    ]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+
+def _plain(options: dict[str, Any]) -> dict[str, Any]:
+    def simpler(value: Any) -> Any:
+        if isinstance(value, Distribution):
+            return describe_prior(value)
+        return value.item() if isinstance(value, np.generic) else as_list(value) or str(value)
+
+    return json.loads(
+        json.dumps({k: v for k, v in options.items() if v is not None}, default=simpler)
+    )

@@ -1,0 +1,156 @@
+"""The options that mean the same everywhere, applied to a table and its models."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+import numpy as np
+import pandas as pd
+from numpyro.distributions import Distribution
+
+from bodyself.api.naming import Named, blaming, build
+from bodyself.data import find, numbers, read
+from bodyself.data.cells import refuse, require
+from bodyself.data.groups import grouped
+from bodyself.data.reader import Data
+from bodyself.errors import InputError, unknown
+from bodyself.model import Model
+from bodyself.model.check import check_shapes
+from bodyself.model.priors import parse_prior
+from bodyself.observers import usual_models
+
+
+class Options(TypedDict, total=False):
+    """The first five are those of `read`; the others reshape each model that has the name."""
+
+    column: Mapping[str, str] | None
+    where: Mapping[str, object] | None
+    yes: object
+    no: object
+    unit: Mapping[str, str] | None
+    vary: Mapping[str, str] | None
+    fix: Mapping[str, float] | None
+    free: str | Sequence[str] | None
+    prior: Mapping[str, str | Distribution] | None
+    set: Mapping[str, float] | None
+
+
+READING = ("column", "where", "yes", "no", "unit")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A table, its models, an array for each of their inputs (and `cell`), and what to tell."""
+
+    table: pd.DataFrame
+    models: list[Model]
+    design: dict[str, np.ndarray]
+    notes: list[str]
+
+
+def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setup:
+    """Read the table, and build and reshape the models: the usual ones if none is `named`."""
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    for name in given.keys() - Options.__annotations__.keys():
+        raise unknown("option", name, Options.__annotations__)
+    table = read(data, **{name: given[name] for name in READING if name in given})
+    settings = _numbers(given.get("set", {}))
+    # A builder may ask which columns there are, so it must see those that `set` supplies.
+    seen = table.assign(**{name: x for name, x in settings.items() if not find(table, name)})
+    if "delay" in seen and "stimulus" not in seen:
+        seen["stimulus"] = settings["stimulus"] = seen["delay"].iloc[0]
+    models = [build(one, seen) for one in named or usual_models(seen)]
+    if len({model.name for model in models}) < len(models):
+        raise InputError("Two of the models have the same name. Give each once.")
+
+    columns = {name: require(table, column) for name, column in given.get("vary", {}).items()}
+    cell, levels = grouped(table, list(dict.fromkeys(columns.values())))
+    cells = levels.to_dict("records")
+    free = given.get("free", ())
+    fix, priors = _numbers(given.get("fix", {})), given.get("prior", {})
+    for name in fix.keys() & {*as_list(free), *priors, *columns}:
+        raise InputError(f"{name} cannot be both fixed and fitted. Leave out one of the options.")
+    models = _reshape(models, columns, lambda model, own: model.vary(own, cells))
+    models = _reshape(models, dict.fromkeys(as_list(free)), Model.free)
+    priors = {name: parse_prior(x) if isinstance(x, str) else x for name, x in priors.items()}
+    models = _reshape(models, priors, Model.with_priors)
+    models = _reshape(models, fix, Model.fix)
+
+    design, notes = _inputs(table, models, settings)
+    inputs = {*design, "stimulus"} if "delay" in design else set(design)
+    others = {name: value for name, value in settings.items() if name not in inputs}
+    models = _reshape(models, others, Model.with_values, also=design)
+    for model in models:
+        with blaming(f"The model {model.name}"):
+            check_shapes(model)
+    notes += [note for model in models for note in model.notes]
+    return Setup(table, models, design | {"cell": cell.astype(float)}, notes)
+
+
+def as_list(given: Any) -> list[Any]:
+    """One thing, or several, as a list."""
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return list(given) if several else [] if given is None else [given]
+
+
+def check_seed(seed: int) -> None:
+    if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**63):
+        raise InputError(f"The seed must be a whole number from 0 to 2⁶³ - 1, not {seed!r}.")
+
+
+def _numbers(given: Mapping[str, Any]) -> dict[str, float]:
+    values = {name: float(pd.to_numeric(value, errors="coerce")) for name, value in given.items()}
+    for name, value in values.items():
+        if not np.isfinite(value):
+            raise InputError(f"{name} must be a finite number, not {given[name]!r}.")
+    return values
+
+
+def _reshape(
+    models: list[Model],
+    changes: Mapping[str, Any],
+    change: Callable[[Model, Any], Model],
+    also: Iterable[str] = (),
+) -> list[Model]:
+    """Apply each change to the models that have its name. Some model must have it."""
+
+    def own(model: Model) -> dict[str, Any]:
+        return {name: x for name, x in changes.items() if model.matching(name)}
+
+    for name in changes.keys() - {name for model in models for name in own(model)}:
+        known = [name for model in models for name in (*model.parameters, *model.varied)]
+        raise unknown("parameter or input" if also else "parameter", name, [*known, *also])
+    return [change(model, own(model)) if own(model) else model for model in models]
+
+
+def _inputs(
+    table: pd.DataFrame, models: list[Model], settings: Mapping[str, float]
+) -> tuple[dict[str, np.ndarray], list[str]]:
+    """Each input from the table, from `set` or from its default; and notes on the defaults."""
+    design, notes = {}, []
+    for model in models:
+        for name, wanted in model.inputs.items():
+            column = find(table, name)
+            if name in design:
+                continue
+            if column is not None:
+                if name in settings:
+                    raise InputError(f"The table has a column {name}, so it cannot also be set.")
+                design[name] = numbers(table, column)
+                remedy = "Fill it in, or leave such rows out with --where."
+                refuse(
+                    table, column, np.isnan(design[name]), f"but {model.name} needs it. {remedy}"
+                )
+            elif name in settings:
+                design[name] = np.full(len(table), settings[name])
+            elif wanted.default is not None:
+                design[name] = np.full(len(table), float(wanted.default))
+                value = f"{wanted.default:g} {wanted.unit}".strip()
+                notes.append(f"The table has no {name}, so {model.name} took its default, {value}.")
+            else:
+                raise InputError(
+                    f"{model.name} needs a column {name}, and the table has only "
+                    f"{', '.join(map(str, table.columns))}. Name it with --column {name}=COLUMN, "
+                    f"or give one value with --set {name}=VALUE."
+                )
+    return design, notes
