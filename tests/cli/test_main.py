@@ -65,8 +65,8 @@ def test_every_option_reaches_fit(api, capsys):
         ("fit a --fix lapse=0,5", "needs a number"),
         ("fit a --set x=nan", "needs a number"),
         ("fit a --where t=1 --where t=2", "names 't' twice"),
-        ("fit a --seed -1", "--seed"),
-        ("simulate m d --participants 0", "--participants"),
+        ("fit a --seed one", "--seed"),
+        ("simulate m d --participants 1.5", "--participants"),
     ],
 )
 def test_a_bad_option_is_one_plain_message(api, capsys, line, message):

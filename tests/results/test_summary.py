@@ -67,6 +67,11 @@ def test_one_participant_gets_intervals_and_bounds():
     assert "threshold (ms) 200 (180 to 220) above 180" in words(study)
 
 
+def test_a_median_of_bounds_is_not_a_finding(study):
+    study.parameters.loc[study.parameters["movement"] == "active", "lower"] = -np.inf
+    assert "chain threshold (ms) unknown [20]" in words(study)
+
+
 def test_one_family_is_not_called_a_winner(study):
     text = words(replace(study, fits=study.fits.query("model != 'coin'")))
     assert "nothing to compare" in text

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter, validators
+from cyclopts import Parameter
 
 from bodyself.cli.options import NO_OPTIONS, Seed, Shared
 from bodyself.cli.output import note, show, show_csv, show_notes, show_table
@@ -25,11 +25,8 @@ def simulate(
     /,
     *,
     participants: Annotated[
-        int,
-        Parameter(
-            metavar="N", validator=validators.Number(gte=1), help="How many people (default 1)."
-        ),
-    ] = 1,
+        int | None, Parameter(metavar="N", help="How many people. Without it, those in the design.")
+    ] = None,
     seed: Seed = 0,
     options: Shared = NO_OPTIONS,
 ) -> None:

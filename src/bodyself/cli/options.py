@@ -5,17 +5,13 @@ from dataclasses import dataclass
 from math import isfinite
 from typing import Annotated, Any
 
-from cyclopts import Parameter, validators
+from cyclopts import Parameter
 
 from bodyself.errors import InputError
 
 Seed = Annotated[
     int,
-    Parameter(
-        metavar="N",
-        validator=validators.Number(gte=0, lt=2**32),
-        help="The same seed gives the same numbers (default 0).",
-    ),
+    Parameter(metavar="N", help="The same seed gives the same numbers (default 0)."),
 ]
 Many = list[str] | None
 

@@ -60,7 +60,7 @@ def show_table(table: pd.DataFrame) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """A `progress(label, done, total)` that draws on standard error if that is a terminal."""
+    """A `progress(label, done, total)` that draws a bar, or in a log writes a line a stage."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
@@ -78,6 +78,8 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         task = bar.add_task("Reading", total=None)
 
         def progress(label: str, done: int, total: int) -> None:
+            if bar.disable and label != bar.tasks[0].description:
+                note(label)
             # Rich stops the clock for good once a task is complete, and more stages may follow.
             bar.update(task, description=label, completed=min(done, total * 0.99), total=total)
 

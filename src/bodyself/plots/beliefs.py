@@ -33,8 +33,9 @@ def plot_belief(axes: Axes, beliefs: pd.DataFrame, quantity: str) -> Axes:
     rows = beliefs[beliefs["quantity"] == quantity]
     design = rows.drop(columns=["time", "quantity", "value"])
     varied = [column for column in design if design[column].nunique() > 1]
+    units = beliefs.attrs.get("units", {})
     if rows["time"].notna().any():
-        _time_courses(axes, rows, varied)
+        _time_courses(axes, rows, varied, units)
         x_label = with_unit("time", beliefs.attrs.get("time_unit"))
     elif varied:
         along = max(varied, key=lambda column: design[column].nunique())
@@ -42,21 +43,21 @@ def plot_belief(axes: Axes, beliefs: pd.DataFrame, quantity: str) -> Axes:
         if not pd.api.types.is_numeric_dtype(values):
             values = values.map(plain)
         axes.plot(values, rows["value"], "o", color=COLOURS[0], ms=4)
-        x_label = with_unit(along, beliefs.attrs.get("units", {}).get(along))
+        x_label = with_unit(along, units.get(along))
     else:
         axes.plot(np.zeros(len(rows)), rows["value"], "o", color=COLOURS[0])
         axes.set_xticks([])
         x_label = ""
-    label_axes(axes, x=x_label, y=quantity)
+    label_axes(axes, x=x_label, title=quantity)
     return axes
 
 
-def _time_courses(axes: Axes, rows: pd.DataFrame, varied: list[str]) -> None:
+def _time_courses(axes: Axes, rows: pd.DataFrame, varied: list[str], units: dict[str, str]) -> None:
     courses = [course for _, course in rows.groupby(varied, dropna=False)] if varied else [rows]
     # A long design is thinned to evenly spaced rows, which keeps its first and last.
     picked = np.linspace(0, len(courses) - 1, min(len(courses), MOST_LINES)).round().astype(int)
     colours = colormaps["viridis"](np.linspace(0, 0.88, len(picked)))
     for place, colour in zip(picked, colours, strict=True):
         course = courses[place].sort_values("time")
-        name = plain(level_names(course[:1], varied)[0], most=40)
+        name = plain(level_names(course[:1], varied, units)[0], most=40)
         axes.plot(course["time"], course["value"], color=colour, label=name)

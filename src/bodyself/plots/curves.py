@@ -77,8 +77,8 @@ def plot_participants(
     The panels are tiles of the one axes, because Matplotlib takes seconds to draw 64 of its own.
     """
     shown, models = list(participants)[:MOST_PARTICIPANTS], list(models)[: len(DASHES)]
-    across = min(len(shown), PEOPLE_ACROSS)
-    down = ceil(len(shown) / across)
+    down = ceil(len(shown) / PEOPLE_ACROSS)
+    across = ceil(len(shown) / down)
     corners = {
         person: np.array([place % across, down - 1 - place // across])
         for place, person in enumerate(shown)

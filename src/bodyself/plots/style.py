@@ -1,7 +1,7 @@
 """What all figures share: colours, labels and the look of an axes."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -50,11 +50,16 @@ def with_unit(name: str, unit: str | None) -> str:
     return f"{name} ({unit})" if unit else name
 
 
-def level_names(levels: pd.DataFrame, columns: Sequence[str]) -> list[str]:
-    """A name for each row, such as `movement = active, noise = 0.5`."""
+def level_names(
+    levels: pd.DataFrame, columns: Sequence[str], units: Mapping[str, str] | None = None
+) -> list[str]:
+    """A name for each row, such as `movement = active, delay = 83 ms`."""
+    units = units or {}
     return [
         ", ".join(
-            f"{column} = {value:g}" if isinstance(value, float) else f"{column} = {value}"
+            f"{column} = {value:g} {units.get(column, '')}".strip()
+            if isinstance(value, float)
+            else f"{column} = {value}"
             for column, value in zip(columns, row, strict=True)
         )
         for row in levels[list(columns)].astype(object).to_numpy()

@@ -12,7 +12,7 @@ from bodyself.analysis.comparison import leading_models
 
 WIDTH = 96
 # Below this median `learned`, an estimate mostly repeats its prior and is not a finding.
-LITTLE_LEARNED = 0.5
+LITTLE_LEARNED = 0.4
 # A protected exceedance probability from which a family is called the winner.
 SURE = 0.95
 MOST_CONDITIONS = 8
@@ -52,7 +52,7 @@ def _data(fits: pd.DataFrame, run: Mapping[str, Any]) -> list[str]:
     people = counted(fits["participant"].nunique(), "participant")
     trials = counted(int(fits.groupby("model")["trials"].sum().max()), "trial")
     apart = f", fitted separately for each {_listed(run['by'])}" if run["by"] else ""
-    return _wrap(f"{people} and {trials}{apart}.", *run["reading"]["notes"], *run["notes"])
+    return _wrap(f"{people} and {trials}{apart}.", " ".join(run["reading"]["notes"]), *run["notes"])
 
 
 def _verdicts(levels: Mapping[str, pd.DataFrame], fits: Mapping[str, pd.DataFrame]) -> list[str]:
@@ -137,8 +137,11 @@ def _estimates(
     levels: Mapping[str, pd.DataFrame], parameters: Mapping[str, pd.DataFrame], alone: bool
 ) -> list[str]:
     """A row for each quantity of the leading families' models, and a column a condition."""
+    if not parameters:
+        return []
     cells: dict[tuple[str, str], dict[str, str]] = {}
     unlearned: dict[str, dict[str, None]] = {}
+    learned = pd.concat(parameters.values()).groupby(["model", "parameter"])["learned"].median()
     bounds = False
     for level, models in levels.items():
         if level not in parameters:
@@ -146,13 +149,16 @@ def _estimates(
         rows = parameters[level]
         rows = rows[rows["model"].isin(leading_models(models))]
         for (model, name), group in rows.groupby(["model", "parameter"], sort=False):
-            unit, kind = group.iloc[0][["unit", "kind"]]
-            if kind == "parameter" and group["learned"].median() < LITTLE_LEARNED:
+            # A failed fit's rows have no unit.
+            unit, kind = group[["unit", "kind"]].max()
+            if kind == "parameter" and learned[model, name] < LITTLE_LEARNED:
                 unlearned.setdefault(model, {})[name] = None
                 continue
             bound = 0 if alone else np.isinf(group[["lower", "upper"]]).any(axis="columns").sum()
             bounds = bounds or bound > 0
-            cell = _spread(group, alone) + (f" [{bound}]" if bound else "")
+            # Where most people have only a bound, their median is the prior's doing.
+            cell = "unknown" if bound > len(group) / 2 else _spread(group, alone)
+            cell += f" [{bound}]" if bound else ""
             cells.setdefault((model, f"{name} ({unit})" if unit else name), {})[level] = cell
 
     lines = []
@@ -162,9 +168,11 @@ def _estimates(
             [*key, *(cells[key].get(level, "-") for level in levels)]
             for key in sorted(cells, key=lambda key: order.index(key[0]))
         ]
-        lines = _table([["model", "quantity", *levels], *body], labels=2)
+        lines = _table(
+            [["model", "quantity", *(level or "estimate" for level in levels)], *body], labels=2
+        )
     if bounds:
-        lines += _wrap("[n]: for n people the data give only a bound, not a value.")
+        lines += _wrap("[n]: for n people the data give only a bound, or no value at all.")
     for model, names in unlearned.items():
         lines += _wrap(f"{model}: the data taught little about {_listed(names)}.")
     return lines
