@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from bodyself.cli.options import NO_OPTIONS, Seed, Shared
+from bodyself.cli.options import NO_OPTIONS, Seed, Shared, whole
 from bodyself.cli.output import note, show, show_csv, show_notes, show_table
 
 Model = Annotated[str, Parameter(help="A built-in name, or file.py:object.")]
@@ -25,7 +25,10 @@ def simulate(
     /,
     *,
     participants: Annotated[
-        int | None, Parameter(metavar="N", help="How many people. Without it, those in the design.")
+        int | None,
+        Parameter(
+            metavar="N", converter=whole, help="How many people. Without it, those in the design."
+        ),
     ] = None,
     seed: Seed = 0,
     options: Shared = NO_OPTIONS,

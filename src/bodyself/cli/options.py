@@ -5,13 +5,24 @@ from dataclasses import dataclass
 from math import isfinite
 from typing import Annotated, Any
 
-from cyclopts import Parameter
+from cyclopts import Parameter, Token
 
 from bodyself.errors import InputError
 
+
+def whole(kind: object, tokens: Sequence[Token]) -> int:
+    """Convert an option to an integer. Left to itself, Cyclopts rounds 1.5 without a word."""
+    try:
+        return int(tokens[0].value)
+    except ValueError:
+        raise ValueError(f"{tokens[0].value!r} is not a whole number.") from None
+
+
 Seed = Annotated[
     int,
-    Parameter(metavar="N", help="The same seed gives the same numbers (default 0)."),
+    Parameter(
+        metavar="N", converter=whole, help="The same seed gives the same numbers (default 0)."
+    ),
 ]
 Many = list[str] | None
 
