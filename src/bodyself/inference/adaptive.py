@@ -21,6 +21,7 @@ from bodyself.inference.sample import (
 )
 
 BATCH = 1024
+MOST_ROUNDS = 10
 DEFENCE = 0.1  # the share of draws from the prior's surroundings, in case a region was missed
 LEAST_EFFICIENCY = 0.04  # below it, a mixture misses too much for its error to be trusted
 
@@ -32,11 +33,12 @@ class Round(NamedTuple):
 
 
 def sample(
-    density: Density, start: Mixture, wide: Mixture, rounds: int, random: np.random.Generator
+    density: Density, start: Mixture, wide: Mixture, patient: bool, random: np.random.Generator
 ) -> Sample | None:
-    """Weighted draws, or None if the proposal is still poor after so many `rounds`.
+    """Weighted draws, or None if the proposal stays poor.
 
-    `start` is a first guess at the posterior, and `wide` covers the prior.
+    `start` is a first guess at the posterior, and `wide` covers the prior. Unless `patient`, it
+    gives up at the first poor round.
     """
 
     def draw(proposal: Mixture, count: int) -> Round:
@@ -44,14 +46,16 @@ def sample(
         log_weights = sum(density(points)) - proposal.log_density(points)
         return Round(points, log_weights, effective_size(log_weights))
 
-    history = [draw(start.blended(wide, 0.25), BATCH)]
-    fitted = _adapted(history, start, random)
-    efficiency = history[-1].effective / BATCH
-    while efficiency < 0.3 / np.sqrt(len(history)) and len(history) < rounds:
-        count = BATCH * min(len(history), 3)
+    history, fitted = [], start
+    for number in range(1, MOST_ROUNDS + 1):
+        count = BATCH * min(number, 3)
         history.append(draw(fitted.blended(wide, DEFENCE), count))
-        fitted = _adapted(history, fitted, random)
         efficiency = history[-1].effective / count
+        if efficiency < LEAST_EFFICIENCY / 2 and not patient:
+            return None
+        fitted = _adapted(history, fitted, random)
+        if efficiency > 0.25 / number:  # The longer it takes, the less there is left to gain.
+            break
 
     proposal = fitted.blended(wide, DEFENCE)
     points, log_weights, effective = draw(proposal, 2 * BATCH)

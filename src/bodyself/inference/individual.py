@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -63,19 +64,22 @@ def _fit(target: Target, trials: list[Trials], seed: int) -> list[Fit]:
     search = Search(target, [Table.of(one) for one in trials], target.formula.prior_points(seed))
     # A table's random numbers depend on its own trials, and on nothing else.
     randoms = [np.random.default_rng([seed, int(one.fingerprint(), 16)]) for one in trials]
-    starts = search.starts()
-    ends, heights = search.climb(starts)
+    ends, heights = search.climb(search.starts())
     peaks = np.arange(len(trials))[:, None], search.distinct(ends, heights, PEAKS)
     samples = _sample(search, trials, ends[peaks], heights[peaks], randoms, seed)
 
+    # Without the prior there are more local peaks. Small models can afford more starts.
+    count = np.clip(72 // target.dimensions, 8, 24) if target.dimensions > 1 else 2
+    ranks = np.arange(count) + np.geomspace(1, DRAWS / 4, count).astype(int) - 1
+
     def thin(i: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Equally weighted draws; the two densest of them, and the four likeliest."""
+        """Equally weighted draws; the two densest of them, and a spread of likely ones."""
         found, random = samples[i], randoms[i]
         draws = search.prior_points[:DRAWS]
         if found is not None:
             draws = found.points[random.permutation(resample(found.weights, DRAWS, random))]
         likelihood, prior = target.density(draws, search.tables[i])
-        return draws, draws[_best(likelihood + prior, 2)], draws[_best(likelihood, 4)]
+        return draws, draws[_ranked(likelihood + prior, [0, 1])], draws[_ranked(likelihood, ranks)]
 
     thinned = zip(*in_threads(thin, range(len(trials))), strict=True)
     draws, densest, likeliest = map(np.array, thinned)
@@ -83,7 +87,7 @@ def _fit(target: Target, trials: list[Trials], seed: int) -> list[Fit]:
     ends, heights = search.climb(np.hstack([ends[peaks][:, :1], densest]))
     modes = np.take_along_axis(ends, heights.argmax(1)[:, None, None], axis=1)
     laplace = heights.max(1) + search.log_volumes(modes)[:, 0]
-    _, likelihoods = search.climb(np.hstack([modes, likeliest, starts[:, :3]]), prior_weight=0.0)
+    _, likelihoods = search.climb(np.hstack([modes, likeliest]), prior_weight=0.0)
     unsure = "the sampler could not make the error of the evidence small"
     return [
         _failed(target, "the fit failed, as the model gives these answers no probability")
@@ -114,17 +118,17 @@ def _sample(
     target, curvatures = search.target, search.curvatures(peaks)
     densities = [partial(target.density, table=table) for table in search.tables]
 
-    def from_mixture(rounds: int, i: int) -> Sample | None:
+    def from_mixture(patient: bool, i: int) -> Sample | None:
         guess = search.guess(peaks[i], heights[i], curvatures[i])
-        return adaptive.sample(densities[i], guess, search.wide(), rounds, randoms[i])
+        return adaptive.sample(densities[i], guess, search.wide(), patient, randoms[i])
 
     def by_tempering(i: int) -> Sample:
         return tempered.sample(densities[i], target.formula, randoms[i])
 
-    samplers = [
-        partial(_each, partial(from_mixture, 2)),
+    samplers: list[Callable[[list[int]], list[Sample | None]]] = [
+        partial(_each, partial(from_mixture, False)),
         lambda left: shared.sample(target, [trials[i] for i in left], seed, MOST_PRIOR_DRAWS),
-        partial(_each, partial(from_mixture, 12)),
+        partial(_each, partial(from_mixture, True)),
         partial(_each, by_tempering),
     ]
     samples: dict[int, Sample | None] = dict.fromkeys(range(len(trials)))
@@ -144,9 +148,9 @@ def _each(sampler: Callable[[int], Sample | None], tables: list[int]) -> list[Sa
     return list(in_threads(attempt, tables))
 
 
-def _best(heights: np.ndarray, count: int) -> np.ndarray:
-    """The positions of the highest distinct values."""
-    return np.resize(np.unique(-heights, return_index=True)[1], count)
+def _ranked(heights: np.ndarray, ranks: Any) -> np.ndarray:
+    """The positions of the distinct values with these ranks, counting from the highest."""
+    return np.unique(-heights, return_index=True)[1].take(ranks, mode="wrap")
 
 
 def _exact(target: Target, trials: Trials) -> Fit:

@@ -1,8 +1,8 @@
 """The one optimiser: damped Fisher scoring (Levenberg-Marquardt), on many problems at once.
 
 It is ours because the libraries' quasi-Newton methods ignore the information matrix, which comes
-almost free here: on the delay model Optimistix's BFGS under `vmap` takes about five times the
-steps, and a batch must wait for its slowest member (`benchmarks/libraries.py`).
+almost free here: on the delay model, Optimistix's BFGS under `vmap` takes several times as long
+(`benchmarks/libraries.py`).
 """
 
 from collections.abc import Callable

@@ -1,0 +1,24 @@
+"""Run the named benchmarks, or all, and print a table. Exits with 1 if a target is missed."""
+
+import argparse
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+import jax
+
+SECTIONS = ["delay", "libraries", "accuracy"]
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
+jax.config.update("jax_enable_x64", True)  # The peers get the same precision.
+
+missed = False
+for section in parser.parse_args().sections or SECTIONS:
+    print(f"\n{section}\n\n| Work | bodyself | Baseline | Ratio | Target | |\n{'|---' * 6}|")
+    with tempfile.TemporaryDirectory() as folder:
+        for line in import_module(f"benchmarks.{section}").run(Path(folder)):
+            print(line, flush=True)
+            missed |= not line.met
+sys.exit(int(missed))

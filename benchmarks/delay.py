@@ -1,0 +1,101 @@
+"""Fitting delay-detection tables, against dynamax with SciPy, and psignifit."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pandas as pd
+from dynamax.hidden_markov_model import hmm_filter
+from jax.scipy.stats import norm
+from scipy.optimize import minimize
+
+import bodyself
+from benchmarks.cohorts import DELAYS, delay_counts, psignifit_seconds
+from benchmarks.timing import DATA, Line, command, timed
+from bodyself.analysis.cohort import Cohort
+from bodyself.api.setup import prepare
+from bodyself.inference.search import Search
+from bodyself.inference.target import Table, Target
+from bodyself.model.formula import Formula
+
+SPEECH = ["--column", "detected=detected_delay", "--where", "trial_type=random1,random2"]
+
+
+def search_of(counts, model="delay-hmm"):
+    setup = prepare(counts, [model], {})
+    cohort = Cohort.of(setup.table, setup.models, setup.design, ["movement"])
+    target = Target(Formula.of(setup.models[0]))
+    tables = [Table.of(one) for one in cohort.seen_by(setup.models[0])]
+    return Search(target, tables, target.formula.prior_points(0))
+
+
+def dynamax_cost(point, counts):
+    """Minus the log posterior of `delay-hmm`, written independently on dynamax's filter."""
+    p = jax.nn.sigmoid(point)
+    emission = jnp.log(jnp.array([[p[6], p[7]], [1 - p[6], 1 - p[7]]]))
+
+    def chain(start, stay, back, log_emissions):
+        transition = jnp.array([[stay, 1 - stay], [back, 1 - back]])
+        return hmm_filter(jnp.array([start, 1 - start]), transition, log_emissions).marginal_loglik
+
+    def signal(lag):
+        return emission[(np.arange(80) >= 20 + lag).astype(int)]
+
+    def odds(lag):
+        return chain(*p[3:6], signal(lag)) - chain(*p[:3], signal(0) + signal(lag))
+
+    below, above = jax.vmap(odds)(np.append(DELAYS // 10, DELAYS // 10 + 1)).reshape(2, -1)
+    log_odds = chain(*p[3:6], signal(0)) + below + DELAYS % 10 / 10 * (above - below)
+    yes = p[8] / 2 + (1 - p[8]) * jax.nn.sigmoid(log_odds)
+    lapse_prior = jnp.log(19.0) + jnp.log(p[8]) + 19 * jnp.log1p(-p[8])
+    prior = norm.logpdf(point[:8], 0, 1.5).sum() + lapse_prior
+    return -(counts[0] @ jnp.log(yes) + counts[1] @ jnp.log1p(-yes) + prior)
+
+
+def mode_search(counts):
+    search = search_of(counts)
+    ours, (_, heights) = timed(lambda: search.climb(search.starts()), repeats=7, warm=True)
+    cost, starts = jax.jit(jax.value_and_grad(dynamax_cost)), search.starts()
+    answers = [table.counts["detected"][:, :6] for table in search.tables]
+    cost(starts[0, 0], answers[0])
+
+    def peer():
+        return [
+            -min(minimize(cost, start, (own,), "L-BFGS-B", jac=True).fun for start in own_starts)
+            for own, own_starts in zip(answers, starts, strict=True)
+        ]
+
+    theirs, peaks = timed(peer)
+    gaps = heights.max(1) - peaks
+    assert gaps.min() > -1e-4, "the peer found a better optimum"
+    note = f"same starts; our peaks are {gaps.min():+.0e} to {gaps.max():+.0e} nats higher"
+    return Line("Modes of 46 tables, 10 starts", ours, "dynamax + L-BFGS-B", theirs, 50, note=note)
+
+
+def run(folder):
+    counts = delay_counts()
+    yield mode_search(counts)
+    peer = psignifit_seconds()
+    ours, _ = timed(lambda: bodyself.fit(counts, "psychometric", by="movement"), 3, warm=True)
+    yield Line("Full `psychometric` fit, a table", ours / 46, "psignifit", peer, 100)
+
+    cache, out = folder / "cache", folder / "out"
+    helping = min(command("--help", cache=cache)[0] for _ in range(3))
+    yield Line("`--help`", helping, "limit", 0.3, 1)
+    whole = ["fit", DATA / "speech-delay", *SPEECH, "--by", "trial_type", "--out", out]
+    cold, cold_peak = command(*whole, cache=cache)
+    warm, peak = command(*whole, cache=cache)
+    yield Line("`fit` on the speech data, warm", warm, "psignifit, 4 tables", 4 * peer, 1)
+    yield Line("The same, cold", cold, "psignifit, 8 tables", 8 * peer, 1)
+    yield Line("Its memory", max(peak, cold_peak), "limit", 1500, 1, "MB")
+
+    # Ten resamplings of each person's trials, so that no two tables are the same.
+    trials = bodyself.read(DATA / "speech-delay", column={"detected": "detected_delay"})
+    grouped = trials[["participant", "trial_type", "delay", "detected"]].groupby(
+        ["participant", "trial_type"]
+    )
+    copies = [grouped.sample(frac=1, replace=True, random_state=i) for i in range(10)]
+    many = pd.concat(x.assign(participant=x["participant"] + f"-{i}") for i, x in enumerate(copies))
+    many.to_csv(folder / "many.csv", index=False)
+    large, peak = command("fit", folder / "many.csv", *SPEECH[2:], *whole[-4:], cache=cache)
+    yield Line("Ten times the participants", large, "11 × the warm time", 11 * warm, 1)
+    yield Line("Its memory", peak, "limit", 2000, 1, "MB")

@@ -1,0 +1,36 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import rosen, rosen_der, rosen_hess
+
+from bodyself.inference.mode import Score, hessians, maximise
+
+
+def valley(points, problems):
+    """Rosenbrock's function as least squares, with its Gauss-Newton information."""
+    jacobians = np.array([[[-20 * x, 10], [-1, 0]] for x in points[:, 0]])
+    values = -np.array([rosen(point) for point in points])
+    gradients = -np.array([rosen_der(point) for point in points])
+    return Score(values, gradients, 2 * jacobians.mT @ jacobians)
+
+
+@given(st.integers(0, 1000))
+def test_a_curved_valley_is_climbed_from_anywhere(seed):
+    starts = np.random.default_rng(seed).uniform(-3, 3, (5, 2))
+    points, values = maximise(valley, starts, np.ones(2), 1e-14)
+    np.testing.assert_allclose(points, 1, atol=1e-5)
+    np.testing.assert_allclose(values, 0, atol=1e-10)
+
+
+def test_a_problem_is_unaffected_by_its_batch_even_when_others_fail():
+    starts = np.array([[-1.2, 1.0], [np.nan, 0.0], [2.0, -2.0]])
+    together, values = maximise(valley, starts, np.ones(2), 1e-7)
+    alone, _ = maximise(valley, starts[:1], np.ones(2), 1e-7)
+    assert (together[0] == alone[0]).all()
+    assert values[1] == -np.inf
+
+
+def test_hessians_match_the_closed_form():
+    points = np.array([[0.3, -0.7], [1.0, 1.0]])
+    expected = [-rosen_hess(point) for point in points]
+    np.testing.assert_allclose(hessians(valley, points, np.ones(2)), expected, rtol=1e-7)
