@@ -15,8 +15,8 @@ from bodyself.errors import InputError
 from bodyself.model import Model
 
 STIMULUS = "stimulus as read"
-TAKEN = ("model", "participant", "parameter", "response", "trials", "status", "family", "table")
-TAKEN += ("estimate", "lower", "upper", "observed", "predicted", "unit", "kind", "chain", "draw")
+TAKEN = {"model", "participant", "parameter", "response", "trials", "status", "family", "table"}
+TAKEN |= {"estimate", "lower", "upper", "observed", "predicted", "unit", "kind", "chain", "draw"}
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,8 @@ class Cohort:
         design: Mapping[str, np.ndarray],
         by: Sequence[str],
     ) -> "Cohort":
-        for name in {*by, *design, *models[0].cells[0]} & set(TAKEN):
+        varied = [column for model in models for column in model.varied.values()]
+        for name in {*by, *design, *varied} & TAKEN:
             raise InputError(
                 f"The results have their own column {name!r}, so the table's cannot split them. "
                 f"Give it another name with --column NAME={name}."
@@ -62,22 +63,15 @@ class Cohort:
                 else:
                     problem = f"but {name} is measured, and needs a row for each trial."
                     refuse(table, "trials", (trials > 1) & ~missing, problem)
-                    # A missing value counts for nothing, but must be one that can be scored.
-                    stand_in = np.nanmin(given) if not missing.all() else 1.0
-                    counts[name], measured[name] = (
-                        1.0 * ~missing,
-                        np.where(missing, stand_in, given),
-                    )
+                    counts[name], measured[name] = 1.0 * ~missing, _filled(given, number)
         stimulus = np.nan_to_num(table["stimulus"]) if "stimulus" in table else np.zeros(len(table))
         keys = {**design, STIMULUS: stimulus}
         pooled = Trials(number, keys, counts, yes, measured).pooled(list(keys), list(counts))
-        unanswered = int((sum(counts.values()) == 0).sum())
-        notes = [f"{unanswered:,} rows without {' or '.join(counts)} were left out."] * (
-            unanswered > 0
-        )
+        unanswered = np.count_nonzero(sum(counts.values()) == 0)
+        note = f"Rows without {' or '.join(counts)} were left out: {unanswered:,}."
         if not len(pooled.table):
             raise InputError(f"No row of the table has a value of {' or '.join(counts)}.")
-        return cls(labels, pooled, notes)
+        return cls(labels, pooled, [note] if unanswered else [])
 
     def fingerprints(self) -> list[str]:
         """A hash of each table's responses by stimulus, the same whichever models are fitted."""
@@ -101,6 +95,16 @@ class Cohort:
     def seen_by(self, model: Model) -> list[Trials]:
         """Each table as a model sees it."""
         return self.split([*model.inputs, *["cell"] * bool(model.varied)], list(model.responses))
+
+
+def _filled(measured: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """A missing value counts for nothing, but must be one that can be scored.
+
+    It is taken from the same table where possible, so that other people's data change nothing.
+    """
+    values = pd.Series(measured)
+    own_least = values.groupby(table).transform("min")
+    return values.fillna(own_least).fillna(values.min()).fillna(1.0).to_numpy()
 
 
 def _refuse_different_responses(models: Sequence[Model]) -> None:

@@ -74,7 +74,8 @@ def _rows(
         names = [*model.quantities, *model.free_names]
         kinds = ["derived" if name in model.quantities else "parameter" for name in names]
         empty = [{"parameter": n, "unit": "", "kind": k} for n, k in zip(names, kinds, strict=True)]
-        return Rows(_fit_row(model, fit, count, target.dimensions, math.nan, []), empty)
+        said = [] if fit.problem else ["the fit failed, as the evidence is not finite"]
+        return Rows(_fit_row(model, fit, count, target.dimensions, math.nan, said), empty)
     posterior, prior = (quantities(model, target, x, trials) for x in (fit.draws, prior_points))
     both = [predicted(model, target, fit.draws, seen) for seen in observed]
     divergences = [

@@ -64,7 +64,8 @@ def fit(
     layout = Layout.of(setup.models, cohort, list(reading["roles"]))
     observed, count = observe(cohort, layout), len(cohort.tables)
 
-    parts, draws = [], {}
+    parts = []
+    draws: dict[str, Any] = {}
     for number, model in enumerate(setup.models):
 
         def report(done: int, before: int = number * count, name: str = model.name) -> None:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from bodyself.errors import InputError, unknown
 from bodyself.model import Builder, Model
+from bodyself.model.check import check_fields
 from bodyself.observers import BUILT_IN
 
 Named: TypeAlias = str | Model | Callable[[pd.DataFrame], Model]
@@ -24,6 +25,8 @@ def build(named: Named, table: pd.DataFrame) -> Model:
         model = found(table) if callable(found) else found
     if not isinstance(model, Model):
         raise InputError(f"{named} is neither a Model nor a function from a table to a Model.")
+    with blaming(f"The model {model.name}"):
+        check_fields(model)
     return model
 
 

@@ -114,7 +114,8 @@ def explain(model: Named, design: Data, **options: Unpack[Options]) -> pd.DataFr
 
 def _courses(model: Model, design: Mapping[str, Any]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """The times, and each quantity by row, in the order in which the model gives them."""
-    formula, names = Formula.of(model), []
+    formula = Formula.of(model)
+    names: list[str] = []
 
     def run(formula: Formula, values: Any, design: Any) -> list[Any]:
         def beliefs(known: Any) -> list[Any]:

@@ -53,11 +53,15 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setu
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     for name in given.keys() - Options.__annotations__.keys():
         raise unknown("option", name, Options.__annotations__)
+    for name in given.keys() - {"yes", "no", "free"}:
+        if not isinstance(given[name], Mapping):
+            raise InputError(f"{name} takes a dictionary by name, not {given[name]!r}.")
     table = read(data, **{name: given[name] for name in READING if name in given})
     settings = _numbers(given.get("set", {}))
     # A builder may ask which columns there are, so it must see those that `set` supplies.
     seen = table.assign(**{name: x for name, x in settings.items() if not find(table, name)})
-    if "delay" in seen and "stimulus" not in seen:
+    copied = {"delay", "stimulus"} if "delay" in seen and "stimulus" not in seen else set()
+    if copied:
         seen["stimulus"] = settings["stimulus"] = seen["delay"].iloc[0]
     models = [build(one, seen) for one in named or usual_models(seen)]
     if len({model.name for model in models}) < len(models):
@@ -70,14 +74,16 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setu
     fix, priors = _numbers(given.get("fix", {})), given.get("prior", {})
     for name in fix.keys() & {*as_list(free), *priors, *columns}:
         raise InputError(f"{name} cannot be both fixed and fitted. Leave out one of the options.")
+    for name in settings.keys() & {*fix, *priors}:
+        raise InputError(f"{name} cannot be set if it is fixed or has a prior. Choose one.")
     models = _reshape(models, columns, lambda model, own: model.vary(own, cells))
     models = _reshape(models, dict.fromkeys(as_list(free)), Model.free)
-    priors = {name: parse_prior(x) if isinstance(x, str) else x for name, x in priors.items()}
+    priors = {name: _prior(name, x) for name, x in priors.items()}
     models = _reshape(models, priors, Model.with_priors)
     models = _reshape(models, fix, Model.fix)
 
     design, notes = _inputs(table, models, settings)
-    inputs = {*design, "stimulus"} if "delay" in design else set(design)
+    inputs = {*design, *copied} if copied & design.keys() else set(design)
     others = {name: value for name, value in settings.items() if name not in inputs}
     models = _reshape(models, others, Model.with_values, also=design)
     for model in models:
@@ -104,6 +110,15 @@ def _numbers(given: Mapping[str, Any]) -> dict[str, float]:
         if not np.isfinite(value):
             raise InputError(f"{name} must be a finite number, not {given[name]!r}.")
     return values
+
+
+def _prior(name: str, given: object) -> Distribution:
+    if not isinstance(given, str | Distribution):
+        raise InputError(
+            f"The prior of {name} must be a NumPyro distribution, or text such as 'Normal(0, 1)', "
+            f"not {given!r}."
+        )
+    return parse_prior(given) if isinstance(given, str) else given
 
 
 def _reshape(

@@ -1,6 +1,8 @@
 """Tests that any model can be put to: shapes, finite values and gradients, unused parameters."""
 
 from collections.abc import Mapping
+from functools import partial
+from typing import Any
 
 import jax
 import numpy as np
@@ -15,13 +17,14 @@ RESERVED = ("cell", "trials")
 DRAWS = 200
 
 
-def check_shapes(model: Model) -> None:
-    """Raise if the model breaks the contract in a way that shows without computing anything."""
+def _require(model: Model, condition: bool, problem: str) -> None:
+    if not condition:
+        raise InputError(f"The model {model.name} cannot be used: {problem}.")
 
-    def require(condition: bool, problem: str) -> None:
-        if not condition:
-            raise InputError(f"The model {model.name} cannot be used: {problem}.")
 
+def check_fields(model: Model) -> None:
+    """Raise if the model's parameters or columns are not what the contract asks for."""
+    require = partial(_require, model)
     for name, parameter in model.parameters.items():
         prior = getattr(parameter, "prior", None)
         single = isinstance(prior, Distribution) and prior.shape() == () and not prior.is_discrete
@@ -31,6 +34,11 @@ def check_shapes(model: Model) -> None:
         known = getattr(column, "kind", None) in ("continuous", "yes/no")
         require(known, f"{name} needs a Column of the kind 'continuous' or 'yes/no'")
     require(bool(model.responses), "it has no response")
+
+
+def check_shapes(model: Model) -> None:
+    """Raise if the model's functions return the wrong things, which shows without computing."""
+    require = partial(_require, model)
     formula, rows = Formula.of(model), 8
 
     def inspect(point: Array, design: Mapping[str, Array]) -> None:
@@ -56,7 +64,7 @@ def check_shapes(model: Model) -> None:
     jax.eval_shape(inspect, jax.ShapeDtypeStruct((len(formula.names),), float), design)
 
 
-def problems(model: Model, design: Mapping[str, np.ndarray], seed: int = 0) -> list[str]:
+def problems(model: Model, design: Mapping[str, Any], seed: int = 0) -> list[str]:
     """What goes wrong when the model simulates and scores a design, under draws from its prior."""
     formula = Formula.of(model)
     points = formula.prior_points(seed)[:DRAWS]

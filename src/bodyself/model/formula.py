@@ -17,6 +17,7 @@ from jax import Array
 from numpyro.distributions import Distribution, biject_to
 
 from bodyself.model.contract import Caveat, Design, Model, Values
+from bodyself.model.priors import median
 
 PRIOR_DRAWS = 4096
 
@@ -147,7 +148,7 @@ def default(model: Model, name: str) -> float:
         return parameter.default
     prior = _float64(parameter.prior)
     try:
-        return float(prior.icdf(0.5))
+        return median(prior)
     except (NotImplementedError, ImportError):  # NumPyro lacks some quantile functions.
         return float(biject_to(prior.support)(np.median(_draw(prior, 0, 0, 0))))
 

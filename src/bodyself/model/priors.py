@@ -4,10 +4,12 @@ import ast
 import inspect
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpyro import distributions as dist
 from numpyro.distributions import Distribution
+from scipy.special import betaincinv, gammaincinv
 
 from bodyself.errors import InputError, unknown
 
@@ -64,13 +66,28 @@ def parse_prior(text: str) -> Distribution:
 
 def describe_prior(prior: Distribution) -> str:
     """A prior as a paper would print it."""
-    parts = [getattr(prior, name, None) for name in _arguments(type(prior))]
+    family = type(prior).__name__
+    parts: list[Any] = [getattr(prior, name, None) for name in _arguments(type(prior))]
+    if isinstance(prior, dist.TwoSidedTruncatedDistribution):
+        base = prior.base_dist
+        family, parts = f"Truncated{type(base).__name__}", [base.loc, base.scale, *bounds(prior)]
     shown = [
         describe_prior(part) if isinstance(part, Distribution) else f"{float(part):.6g}"
         for part in parts
         if isinstance(part, Distribution) or np.issubdtype(np.asarray(part).dtype, np.number)
     ]
-    return f"{type(prior).__name__}({', '.join(shown)})"
+    return f"{family}({', '.join(shown)})"
+
+
+def median(prior: Distribution) -> float:
+    """A prior's median. For the first three, NumPyro would need TensorFlow Probability."""
+    if isinstance(prior, dist.Beta):
+        return float(betaincinv(float(prior.concentration1), float(prior.concentration0), 0.5))
+    if isinstance(prior, dist.Gamma):
+        return float(gammaincinv(float(prior.concentration), 0.5) / float(prior.rate))
+    if isinstance(prior, dist.StudentT):
+        return float(prior.loc)
+    return float(prior.icdf(0.5))
 
 
 def bounds(prior: Distribution) -> tuple[float, float]:
