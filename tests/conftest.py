@@ -10,6 +10,29 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parent.parent
 
 
+def pytest_configure(config):
+    """Keep JAX's compiled code between runs and workers: compiling is most of the tests' time."""
+    if hasattr(config, "cache"):
+        os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(config.cache.mkdir("jax")))
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+    # One worker may read an entry that another is still writing, and then compiles it itself.
+    config.addinivalue_line("filterwarnings", "ignore:Error (reading|writing) persistent comp")
+
+
+@pytest.fixture
+def float64():
+    """The scope that the public functions enter, for tests of what lies beneath them."""
+    import jax
+
+    with jax.enable_x64(True):
+        yield
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of published human data, which is not part of the repository."""

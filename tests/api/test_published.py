@@ -1,0 +1,44 @@
+"""Real data, against an independent implementation and against published results."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import bodyself
+
+
+def test_speech_delay_evidence_and_thresholds(real_data, reference):
+    study = bodyself.fit(
+        real_data / "speech-delay",
+        column={"detected": "detected_delay"},
+        where={"trial_type": ["random1", "random2"]},
+        by="trial_type",
+    )
+    assert len(study.fits) == 5 * 32 * 2
+    assert (study.fits["log_evidence_se"] <= 0.1).all()
+
+    keys = ["participant", "trial_type"]
+    known = pd.read_csv(reference / "speech-delay-evidence.csv", index_col=keys)
+    found = study.fits.pivot(index=keys, columns="model", values="log_evidence").loc[known.index]
+    np.testing.assert_allclose(found[["delay-hmm", "bias"]], known, rtol=0, atol=0.3)
+
+    thresholds = study.parameters.query("model == 'delay-hmm' and parameter == 'threshold'")
+    medians = thresholds.groupby("trial_type")["estimate"].median()
+    assert medians.tolist() == pytest.approx([63, 86], abs=4)
+    assert (
+        study.draws["delay-hmm.rest_given_rest"] >= study.draws["delay-hmm.rest_given_moved"]
+    ).all()
+
+
+def test_a_users_model_reproduces_the_published_heading_evidence(real_data, root):
+    fits = bodyself.fit(
+        real_data / "heading-unity" / "unity.csv",
+        f"{root / 'examples' / 'heading.py'}:observer",
+        where={"participant": [1, 2, 3]},
+        vary={"sigma_visual": "noise_level"},
+    ).fits
+    # Published in lacerbi/infbench, for the data of Acerbi et al. (2018).
+    assert fits["log_evidence"].tolist() == pytest.approx([-504.048, -446.402, -601.866], abs=0.3)
+    assert fits["log_likelihood"].tolist() == pytest.approx(
+        [-483.513, -429.775, -583.758], abs=0.01
+    )
