@@ -1,0 +1,41 @@
+"""The examples and the docs that show them stay true."""
+
+import io
+import re
+import shlex
+
+import pandas as pd
+
+from bodyself import cli
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_stated_command_makes_the_simulated_study(root, monkeypatch, capsys):
+    monkeypatch.chdir(root)
+    monkeypatch.setattr(cli, "use_compilation_cache", lambda: None)
+    [command] = blocks(root / "examples" / "README.md", "sh")
+    _, *arguments, _, file = shlex.split(command.replace("\\\n", ""))
+    assert cli.main(arguments) == 0
+    made = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    pd.testing.assert_frame_equal(made, pd.read_csv(file), rtol=1e-12)
+
+
+def test_the_docs_show_the_heading_model_whole_in_under_30_lines(root):
+    source = (root / "examples" / "heading.py").read_text(encoding="utf-8")
+    assert source in blocks(root / "docs" / "own-model.md", "python")
+    assert len(source.splitlines()) < 30
+
+
+def test_the_readmes_example_finds_higher_thresholds_when_active(root, monkeypatch, tmp_path):
+    [example] = blocks(root / "README.md", "python")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(example.replace('"examples/', f'"{root.as_posix()}/examples/'), names)
+    found = names["study"].parameters.query("model == 'delay-hmm' and parameter == 'threshold'")
+    thresholds = found.pivot(index="participant", columns="movement", values="estimate")
+    assert len(thresholds) == 23
+    assert 15 < (thresholds["active"] - thresholds["passive"]).mean() < 45
+    assert (tmp_path / "results" / "fits.csv").is_file()
