@@ -56,7 +56,7 @@ def sampler(search, runs=8):
         def evaluate(points):
             return search.target.density(points, table)
 
-        return tempered.sample(evaluate, formula, np.random.default_rng(seed)).log_evidence
+        return tempered.sample(evaluate, formula, 2, np.random.default_rng(seed)).log_evidence
 
     def cost(sample):
         sample(runs)

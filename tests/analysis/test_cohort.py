@@ -66,3 +66,28 @@ def test_a_model_of_same_is_compared_and_shown_on_the_tables_own_terms():
     assert study.fits["trials_hash"][:2].tolist() == study.fits["trials_hash"][2:].tolist()
     assert set(study.predictions["response"]) == {"detected"}
     assert study.predictions["predicted"].tolist() == [0.75, 0.75, 0.25, 0.25]
+
+
+def test_someone_who_never_answered_is_a_row_with_a_status():
+    table = counts().assign(block="a")
+    table = pd.concat([table, table[:2].assign(participant="mute", detected=np.nan)])
+    fits = bodyself.fit(table, "bias", by="block").fits.set_index("participant")
+    assert fits.loc["mute", ["block", "trials", "status"]].tolist() == ["a", 0, "no answers to fit"]
+    assert (fits["status"].drop("mute") == "ok").all()
+
+
+def test_a_model_that_cannot_give_the_answers_has_no_evidence_and_loses():
+    study = bodyself.fit(counts(), ["bias", "fusion"], fix={"lapse": 0})
+    fusion = study.fits[study.fits["model"] == "fusion"]
+    assert np.isneginf(fusion["log_evidence"]).all()
+    assert fusion["status"].str.contains("no probability").all()
+    assert study.comparison.set_index("model")["difference"]["bias"] == 0
+
+
+def test_results_name_the_columns_that_the_table_had():
+    table = counts()
+    table = table.assign(same=table["trials"] - table["detected"]).drop(columns="detected")
+    study = bodyself.fit(table, "psychometric")
+    assert list(study.run["responses"]) == ["same"]
+    assert study.run["responses"]["same"]["along"] == "delay"
+    assert np.corrcoef(study.predictions["observed"], study.predictions["predicted"])[0, 1] > 0.8

@@ -45,7 +45,7 @@ def test_another_seed_moves_the_evidence_within_its_error(study):
 
 
 def test_curves_pass_through_the_predictions(study):
-    keys = ["participant", "hand", "stimulus"]
+    keys = ["participant", "hand", "delay"]
     ends = study.predictions.merge(study.curves, on=keys)
     assert len(ends) == 4 * 2
     np.testing.assert_allclose(ends["predicted_x"], ends["predicted_y"])

@@ -17,6 +17,7 @@ from bodyself.model.formula import Formula
 X, YES, COUNT = np.array([-1.0, 0.0, 1.0]), np.array([9.0, 22.0, 31.0]), np.full(3, 40.0)
 TRIALS = Trials(np.zeros(3, int), {"x": X}, {"yes": COUNT}, {"yes": YES}, {})
 WIDE = Mixture(np.ones(1), np.zeros((1, 2)), np.eye(2)[None])
+GUESS = Mixture(np.full(2, 0.5), np.array([[1.0, 1.0], [-1.0, -1.0]]), 0.1 * WIDE.shapes[[0, 0]])
 
 
 def predict(values, design):
@@ -48,10 +49,10 @@ def run(name, target, seed):
 
     random = np.random.default_rng(seed)
     if name == "adaptive":
-        return adaptive.sample(density, WIDE, WIDE, True, random)
+        return adaptive.sample(density, GUESS, WIDE, random)
     if name == "shared":
         return shared.sample(target, [TRIALS], seed, 2**21)[0]
-    return tempered.sample(density, target.formula, random)
+    return tempered.sample(density, target.formula, 1, random)
 
 
 @pytest.mark.parametrize("name", ["adaptive", "shared", "tempered"])

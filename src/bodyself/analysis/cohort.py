@@ -1,7 +1,7 @@
 """A study's trials: who gave which responses at which rows of the design."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -64,23 +64,25 @@ class Cohort:
                     problem = f"but {name} is measured, and needs a row for each trial."
                     refuse(table, "trials", (trials > 1) & ~missing, problem)
                     counts[name], measured[name] = 1.0 * ~missing, _filled(given, number)
+        for name in [name for name in COMPLEMENT if name in yes and COMPLEMENT[name] not in yes]:
+            counts[COMPLEMENT[name]], yes[COMPLEMENT[name]] = counts[name], counts[name] - yes[name]
         stimulus = np.nan_to_num(table["stimulus"]) if "stimulus" in table else np.zeros(len(table))
         keys = {**design, STIMULUS: stimulus}
         pooled = Trials(number, keys, counts, yes, measured).pooled(list(keys), list(counts))
         unanswered = np.count_nonzero(sum(counts.values()) == 0)
-        note = f"Rows without {' or '.join(counts)} were left out: {unanswered:,}."
+        wanted = " or ".join(models[0].responses)
+        note = f"Rows without {wanted} were left out: {unanswered:,}."
         if not len(pooled.table):
-            raise InputError(f"No row of the table has a value of {' or '.join(counts)}.")
+            raise InputError(f"No row of the table has a value of {wanted}.")
+        silent = pd.DataFrame({"participant": table.attrs["reading"]["silent"]}, dtype="str")
+        if len(silent):  # They have no trials, but are owed a row that says so.
+            silent = silent.merge(labels[by].drop_duplicates(), how="cross") if by else silent
+            labels = pd.concat([labels, silent], ignore_index=True)
         return cls(labels, pooled, [note] if unanswered else [])
 
     def fingerprints(self) -> list[str]:
         """A hash of each table's responses by stimulus, the same whichever models are fitted."""
-        trials = self.trials
-        if "same" in trials.yes:
-            counts = {**trials.counts, "detected": trials.counts["same"]}
-            yes = {**trials.yes, "detected": trials.counts["same"] - trials.yes["same"]}
-            trials = replace(trials, counts=counts, yes=yes)
-        pooled = trials.pooled([STIMULUS], sorted(trials.counts.keys() - {"same"}))
+        pooled = self.trials.pooled([STIMULUS], sorted(self.trials.counts.keys() - {"same"}))
         return [one.fingerprint() for one in pooled.split(len(self.tables))]
 
     @property

@@ -89,7 +89,8 @@ def sorted_quantiles(ordered: np.ndarray) -> np.ndarray:
 def learned(posterior: np.ndarray, prior: np.ndarray) -> float:
     """1 - (the posterior's spread / the prior's), with each value taken as its rank in the prior.
 
-    Ranks make it the same on any scale, and for a prior with heavy tails. Both are sorted.
+    Ranks make it the same on any scale, and for a prior with heavy tails. It is also 1 for a
+    posterior beyond all the prior's draws, which the data alone put there. Both are sorted.
     """
 
     def spread(draws: np.ndarray) -> float:

@@ -54,6 +54,7 @@ class Layout:
             varying = [x for x in choices if ranges[x][0] < ranges[x][1]]
             responses[own], along[own] = column, next(iter(varying), None)
         units = {name: column.unit for m in models[::-1] for name, column in m.inputs.items()}
+        units = {"delay": "ms"} | units
         cells = pd.DataFrame(max((m.cells for m in models), key=lambda cells: len(cells[0])))
         shown = [name for name in inputs if name not in copies]
         return cls(responses, along, units, shown, copies, ranges, cells.astype("str"))

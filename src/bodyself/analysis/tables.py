@@ -71,11 +71,10 @@ def _rows(
 ) -> Rows:
     count = int(trials.total().sum())
     if not math.isfinite(fit.log_evidence):
-        names = [*model.quantities, *model.free_names]
-        kinds = ["derived" if name in model.quantities else "parameter" for name in names]
-        empty = [{"parameter": n, "unit": "", "kind": k} for n, k in zip(names, kinds, strict=True)]
-        said = [] if fit.problem else ["the fit failed, as the evidence is not finite"]
-        return Rows(_fit_row(model, fit, count, target.dimensions, math.nan, said), empty)
+        named = [(name, one.unit, "derived") for name, one in model.quantities.items()]
+        named += [(name, model.parameters[name].unit, "parameter") for name in model.free_names]
+        empty = [{"parameter": name, "unit": unit, "kind": kind} for name, unit, kind in named]
+        return Rows(_fit_row(model, fit, count, target.dimensions, math.nan, []), empty)
     posterior, prior = (quantities(model, target, x, trials) for x in (fit.draws, prior_points))
     both = [predicted(model, target, fit.draws, seen) for seen in observed]
     divergences = [

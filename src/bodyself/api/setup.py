@@ -83,6 +83,8 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setu
     models = _reshape(models, fix, Model.fix)
 
     design, notes = _inputs(table, models, settings)
+    if "stimulus" in design and table.attrs["reading"]["roles"].get("stimulus") == "delay":
+        design = {"delay": design["stimulus"]} | design  # Results name the user's own column.
     inputs = {*design, *copied} if copied & design.keys() else set(design)
     others = {name: value for name, value in settings.items() if name not in inputs}
     models = _reshape(models, others, Model.with_values, also=design)

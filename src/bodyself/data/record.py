@@ -22,6 +22,7 @@ class Reading(TypedDict):
     coding: dict[str, Any]  # column, counts, and the values taken as yes, no and other
     where: dict[str, list[str]]
     delay_summary: list[float]  # to tell later whether a user changed `delay` or `stimulus`
+    silent: list[str]  # participants whose every row was left out for want of an answer
     rows: int
     left_out: dict[str, int]
     notes: list[str]
@@ -40,6 +41,7 @@ def blank() -> Reading:
         coding={},
         where={},
         delay_summary=[],
+        silent=[],
         rows=0,
         left_out={},
         notes=[],
@@ -83,6 +85,8 @@ def describe(reading: Reading, participants: list[str]) -> list[str]:
     for reason, count in reading["left_out"].items():
         verb = "was" if count == 1 else "were"
         notes.append(f"{_count(count, 'row')} {verb} left out: {reason}.")
+    if reading["silent"]:
+        notes.append(f"No answer at all came from {listed(reading['silent'])}.")
     return notes
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bodyself.data.cells import MISSING, distinct, key, numbers, refuse, source
+from bodyself.data.cells import MISSING, MISSING_LABEL, distinct, key, numbers, refuse, source
 from bodyself.data.coding import NO, YES, decode, trial_counts
 from bodyself.data.record import Reading
 from bodyself.data.roles import COMPLEMENT, RESPONSES
@@ -52,6 +52,10 @@ def read_responses(
     if "trials" in table:
         refuse(table, "trials", np.isnan(trials) & ~unanswered, "but the row needs its trials.")
     table["trials"] = np.nan_to_num(trials, nan=1).astype(np.int64)
+    if unanswered.any():
+        person, names = distinct(table["participant"])
+        answered = {names[code] for code in np.flatnonzero(np.bincount(person[~unanswered]))}
+        reading["silent"] += sorted(set(names) - answered - MISSING_LABEL - set(reading["silent"]))
     table = leave_out(table, unanswered, "no answer", reading)
     return leave_out(table, table["trials"].to_numpy() == 0, "no trials", reading)
 

@@ -47,6 +47,8 @@ def select(table: pd.DataFrame, where: Mapping[str, list[str]], reading: Reading
     keep = np.ones(len(table), dtype=bool)
     for name, wanted in where.items():
         column = require(table, name)
+        if column == "participant":
+            reading["silent"] = [person for person in reading["silent"] if person in wanted]
         codes, cells = distinct(table[column])
         keys = [key(cell) for cell in cells]
         chosen = np.zeros(len(cells), dtype=bool)

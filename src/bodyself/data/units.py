@@ -143,7 +143,9 @@ def _refuse_twins(table: pd.DataFrame, delay: np.ndarray) -> None:
     found = pd.unique(delay)
     small = found[(found != 0) & (np.abs(found) < 1)]
     twins = small[np.isin(np.round(small * 1000, 9), found[np.abs(found) >= LEAST_MILLISECONDS])]
-    if len(twins) > 1:
+    between = (np.abs(found) >= 1) & (np.abs(found) < LEAST_MILLISECONDS)
+    # Delays that run densely from 0 upwards have such twins by chance.
+    if len(twins) > 1 and between.sum() <= len(small):
         problem = (
             "which looks like seconds, while other rows give the same delay in milliseconds. "
             "Convert them to one unit."

@@ -21,7 +21,7 @@ from bodyself.inference.sample import (
 )
 
 BATCH = 1024
-MOST_ROUNDS = 10
+MOST_ROUNDS = 5
 DEFENCE = 0.1  # the share of draws from the prior's surroundings, in case a region was missed
 LEAST_EFFICIENCY = 0.04  # below it, a mixture misses too much for its error to be trusted
 
@@ -33,12 +33,11 @@ class Round(NamedTuple):
 
 
 def sample(
-    density: Density, start: Mixture, wide: Mixture, patient: bool, random: np.random.Generator
+    density: Density, start: Mixture, wide: Mixture, random: np.random.Generator
 ) -> Sample | None:
-    """Weighted draws, or None if the proposal stays poor.
+    """Weighted draws, or None if the proposal is poor.
 
-    `start` is a first guess at the posterior, and `wide` covers the prior. Unless `patient`, it
-    gives up at the first poor round.
+    `start` is a first guess at the posterior, and `wide` covers the prior.
     """
 
     def draw(proposal: Mixture, count: int) -> Round:
@@ -51,10 +50,10 @@ def sample(
         count = BATCH * min(number, 3)
         history.append(draw(fitted.blended(wide, DEFENCE), count))
         efficiency = history[-1].effective / count
-        if efficiency < LEAST_EFFICIENCY / 2 and not patient:
+        if efficiency < LEAST_EFFICIENCY / 2:
             return None
         fitted = _adapted(history, fitted, random)
-        if efficiency > 0.25 / number:  # The longer it takes, the less there is left to gain.
+        if efficiency > 0.3 / number:  # The longer it takes, the less there is left to gain.
             break
 
     proposal = fitted.blended(wide, DEFENCE)
@@ -69,6 +68,14 @@ def sample(
         log_weights = np.concatenate([log_weights, more.log_weights])
         effective = effective_size(log_weights)
     return None
+
+
+def covering(rough: Sample, random: np.random.Generator) -> Mixture:
+    """A mixture fitted to another sampler's draws."""
+    dimensions = rough.points.shape[1]
+    points = rough.points[random.permutation(resample(rough.weights, 4096, random))]
+    weights = np.full(len(points), 1 / len(points))
+    return Mixture.around(points, weights, 2 * dimensions).refitted(points, weights, steps=25)
 
 
 def _adapted(history: list[Round], mixture: Mixture, random: np.random.Generator) -> Mixture:

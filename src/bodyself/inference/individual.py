@@ -24,6 +24,7 @@ DRAWS = 1000
 PEAKS = 4
 TOGETHER = 64  # tables that share batches
 MOST_PRIOR_DRAWS = 2**21
+IMPOSSIBLE = "the fit failed, as the model gives these answers no probability"
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def _fit(target: Target, trials: list[Trials], seed: int) -> list[Fit]:
     _, likelihoods = search.climb(np.hstack([modes, likeliest]), prior_weight=0.0)
     unsure = "the sampler could not make the error of the evidence small"
     return [
-        _failed(target, "the fit failed, as the model gives these answers no probability")
+        _failed(target, IMPOSSIBLE)
         if found is None
         else Fit(
             mode=modes[i, 0],
@@ -118,17 +119,23 @@ def _sample(
     target, curvatures = search.target, search.curvatures(peaks)
     densities = [partial(target.density, table=table) for table in search.tables]
 
-    def from_mixture(patient: bool, i: int) -> Sample | None:
+    def from_mixture(i: int) -> Sample | None:
         guess = search.guess(peaks[i], heights[i], curvatures[i])
-        return adaptive.sample(densities[i], guess, search.wide(), patient, randoms[i])
+        return adaptive.sample(densities[i], guess, search.wide(), randoms[i])
 
     def by_tempering(i: int) -> Sample:
-        return tempered.sample(densities[i], target.formula, randoms[i])
+        for effort in (1, 2, 4):
+            rough = tempered.sample(densities[i], target.formula, effort, randoms[i])
+            # A mixture that could not find its way along a ridge may still cover it, once shown.
+            guess = adaptive.covering(rough, randoms[i])
+            found = adaptive.sample(densities[i], guess, search.wide(), randoms[i]) or rough
+            if found.standard_error < 0.7 * LARGEST_ERROR:
+                break
+        return found
 
     samplers: list[Callable[[list[int]], list[Sample | None]]] = [
-        partial(_each, partial(from_mixture, False)),
+        partial(_each, from_mixture),
         lambda left: shared.sample(target, [trials[i] for i in left], seed, MOST_PRIOR_DRAWS),
-        partial(_each, partial(from_mixture, True)),
         partial(_each, by_tempering),
     ]
     samples: dict[int, Sample | None] = dict.fromkeys(range(len(trials)))
@@ -156,7 +163,8 @@ def _ranked(heights: np.ndarray, ranks: Any) -> np.ndarray:
 def _exact(target: Target, trials: Trials) -> Fit:
     """With no free parameter, the evidence is the likelihood."""
     value = float(target.density(np.empty((1, 0)), Table.of(trials))[0][0])
-    return Fit(np.empty(0), np.empty((DRAWS, 0)), value, value, value, 0.0, value, DRAWS)
+    problem = "" if math.isfinite(value) else IMPOSSIBLE
+    return Fit(np.empty(0), np.empty((DRAWS, 0)), value, value, value, 0.0, value, DRAWS, problem)
 
 
 def _failed(target: Target, problem: str) -> Fit:

@@ -12,6 +12,7 @@ from jax import Array
 from bodyself.data.pooling import Trials
 from bodyself.inference.batches import in_batches, padded_rows
 from bodyself.inference.mode import Objective, Score
+from bodyself.kernels.chain import safe_log
 from bodyself.model.formula import Formula
 
 Axes = tuple[int | None, ...] | None
@@ -54,7 +55,7 @@ def log_terms(formula: Formula, point: Array, table: Table) -> dict[str, Array]:
         if name in table.outcomes:
             return predicted.log_prob(table.outcomes[name])
         # Several times quicker than two calls of `log_prob`.
-        return jnp.log(jnp.maximum(_NO + _SIGN * predicted.mean, 1e-300))
+        return safe_log(_NO + _SIGN * predicted.mean)
 
     terms = formula.measure(score, formula.values(point), table.design)
     return {name: terms[name] for name in table.counts}

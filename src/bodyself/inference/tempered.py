@@ -2,7 +2,7 @@
 
 Particles move from the prior to the posterior as the likelihood's exponent rises to 1. They live
 on islands that never exchange any, so the scatter of the islands' evidences is the standard
-error. The work grows until that is small. BlackJAX's sampler is about as fast, given a step
+error. BlackJAX's sampler is about as fast, given a step
 size chosen by hand (`benchmarks/libraries.py`), but one run of it has no standard error.
 """
 
@@ -10,7 +10,6 @@ import numpy as np
 from scipy.optimize import brentq
 
 from bodyself.inference.sample import (
-    LARGEST_ERROR,
     Density,
     Sample,
     effective_size,
@@ -21,19 +20,16 @@ from bodyself.inference.sample import (
 from bodyself.model.formula import PRIOR_DRAWS, Formula
 
 ISLANDS = 16
-EFFORTS = ((1, 6), (2, 12), (4, 24))  # blocks of prior draws as particles, and moves a stage
+MOVES = 6  # after each rise in the exponent
 KEPT = 0.6  # the share of the effective size that each rise in the exponent keeps
 ACCEPTED = 0.3
 
 
-def sample(density: Density, formula: Formula, random: np.random.Generator) -> Sample:
-    for blocks, moves in EFFORTS:
-        seed = int(random.integers(2**31))
-        points = np.vstack([formula.prior_points(seed, block) for block in range(blocks)])
-        found = _run(density, points.reshape(ISLANDS, -1, points.shape[1]), moves, random)
-        if found.standard_error < 0.7 * LARGEST_ERROR:
-            break
-    return found
+def sample(density: Density, formula: Formula, effort: int, random: np.random.Generator) -> Sample:
+    """Each doubling of `effort` doubles both the particles and their moves."""
+    seed = int(random.integers(2**31))
+    points = np.vstack([formula.prior_points(seed, block) for block in range(effort)])
+    return _run(density, points.reshape(ISLANDS, -1, points.shape[1]), MOVES * effort, random)
 
 
 def _run(density: Density, points: np.ndarray, moves: int, random: np.random.Generator) -> Sample:

@@ -23,7 +23,7 @@ def filtered(start: Array, transition: Array, log_emissions: Array) -> Array:
 
 def smoothed(start: Array, transition: Array, log_emissions: Array) -> Array:
     """P(state at t | all observations), steps × states."""
-    log_transition = _log(transition)
+    log_transition = safe_log(transition)
 
     def step(later: Array, log_emission: Array) -> tuple[Array, Array]:
         message = _log_sum(log_transition + log_emission + later, axis=1)
@@ -36,13 +36,13 @@ def smoothed(start: Array, transition: Array, log_emissions: Array) -> Array:
 
 def forward(start: Array, transition: Array, log_emissions: Array) -> tuple[Array, Array]:
     """The log filtered beliefs, and ln P(observation at t | those before it)."""
-    log_transition = _log(transition)
+    log_transition = safe_log(transition)
 
     def step(expected: Array, log_emission: Array) -> tuple[Array, tuple[Array, Array]]:
         belief, log_predictive = _normalise(expected + log_emission)
         return _log_sum(belief[:, None] + log_transition, axis=0), (belief, log_predictive)
 
-    return jax.lax.scan(step, _log(start), log_emissions)[1]
+    return jax.lax.scan(step, safe_log(start), log_emissions)[1]
 
 
 def _normalise(log_weights: Array) -> tuple[Array, Array]:
@@ -50,13 +50,13 @@ def _normalise(log_weights: Array) -> tuple[Array, Array]:
     return log_weights - jnp.where(jnp.isneginf(total), 0, total), total
 
 
-def _log(probability: Array) -> Array:
-    # The inner `where` keeps the gradient finite at an impossible event.
-    impossible = probability == 0
+def safe_log(probability: Array) -> Array:
+    """The logarithm, with a finite gradient at an impossible event."""
+    impossible = probability <= 0
     return jnp.where(impossible, -jnp.inf, jnp.log(jnp.where(impossible, 1, probability)))
 
 
 def _log_sum(log_terms: Array, axis: int) -> Array:
     top = jax.lax.stop_gradient(log_terms.max(axis))
     top = jnp.where(jnp.isneginf(top), 0, top)
-    return top + _log(jnp.exp(log_terms - jnp.expand_dims(top, axis)).sum(axis))
+    return top + safe_log(jnp.exp(log_terms - jnp.expand_dims(top, axis)).sum(axis))

@@ -4,14 +4,12 @@ import pandas as pd
 
 from bodyself.errors import InputError
 from bodyself.model import Builder
-from bodyself.observers import rivals
-from bodyself.observers.delay_hmm import delay_hmm
-from bodyself.observers.psychometric import psychometric
+from bodyself.observers import delay_hmm, psychometric, rivals
 from bodyself.observers.stimuli import stimuli
 
 BUILT_IN: dict[str, Builder] = {
-    "delay-hmm": delay_hmm,
-    "psychometric": psychometric,
+    "delay-hmm": delay_hmm.delay_hmm,
+    "psychometric": psychometric.psychometric,
     "bias": rivals.bias,
     "fusion": rivals.fusion,
     "separation": rivals.separation,
