@@ -1,8 +1,11 @@
 """The examples and the docs that show them stay true."""
 
 import io
+import os
 import re
 import shlex
+import subprocess
+import sys
 
 import pandas as pd
 
@@ -39,3 +42,16 @@ def test_the_readmes_example_finds_higher_thresholds_when_active(root, monkeypat
     assert len(thresholds) == 23
     assert 15 < (thresholds["active"] - thresholds["passive"]).mean() < 45
     assert (tmp_path / "results" / "fits.csv").is_file()
+
+
+def test_a_second_command_compiles_nothing_new(root, tmp_path):
+    def compiled(hash_seed):
+        cache = {"JAX_COMPILATION_CACHE_DIR": str(tmp_path), "PYTHONHASHSEED": hash_seed}
+        arguments = ["fit", root / "examples" / "delay-detection.csv", "--model", "fusion"]
+        command = [sys.executable, "-m", "bodyself", *arguments]
+        subprocess.run(command, env=os.environ | cache, check=True, capture_output=True)
+        return {path.name for path in tmp_path.iterdir()}
+
+    first = compiled("1")
+    assert first
+    assert compiled("2") == first

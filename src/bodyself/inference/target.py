@@ -1,7 +1,6 @@
 """The log posterior of a model on a table, and its derivatives, compiled for batches of points."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -13,9 +12,9 @@ from bodyself.data.pooling import Trials
 from bodyself.inference.batches import in_batches, padded_rows
 from bodyself.inference.mode import Objective, Score
 from bodyself.kernels.chain import safe_log
+from bodyself.model.compiled import Compiled
 from bodyself.model.formula import Formula
 
-Axes = tuple[int | None, ...] | None
 _NO, _SIGN = np.array([[0.0], [1.0]]), np.array([[1.0], [-1.0]])
 
 
@@ -95,18 +94,13 @@ def score(formula: Formula, point: Array, table: Table, prior_weight: Array) -> 
     return Score(value, gradient, information)
 
 
-class Target:
+class Target(Compiled):
     """A formula with its compiled functions, which take and return NumPy arrays."""
 
     def __init__(self, formula: Formula) -> None:
+        super().__init__(formula)
         self.formula = formula
         self.dimensions = len(formula.names)
-        # Taking the priors apart on every call would cost more than a small batch does.
-        self._leaves, self._structure = jax.tree.flatten(formula)
-
-    def call(self, function: Callable[..., Any], axes: Axes, *args: Any) -> Any:
-        """`function(formula, *args)`, compiled, and mapped over any `axes` of the arguments."""
-        return _call(function, axes, self._structure, self._leaves, *args)
 
     def over(self, function: Callable[..., Any], points: np.ndarray, table: Table) -> Any:
         """`function(formula, point, table)` for any number of points."""
@@ -136,9 +130,3 @@ class Target:
             return in_batches(call, len(points), size)
 
         return evaluate
-
-
-@partial(jax.jit, static_argnums=(0, 1, 2))
-def _call(function: Any, axes: Any, structure: Any, leaves: Any, *args: Any) -> Any:
-    bound = partial(function, jax.tree.unflatten(structure, leaves))
-    return (jax.vmap(bound, axes) if axes else bound)(*args)

@@ -16,6 +16,7 @@ import numpy as np
 from jax import Array
 from numpyro.distributions import Distribution, biject_to
 
+from bodyself.model.compiled import Compiled
 from bodyself.model.contract import Caveat, Design, Model, Values
 from bodyself.model.priors import median
 
@@ -132,7 +133,9 @@ class Formula:
 
     def prior_points(self, seed: int, block: int = 0) -> np.ndarray:
         """One block of an endless stream of draws from the prior, draws × parameters."""
-        columns = [_draw(prior, seed, block, i) for i, prior in enumerate(self.priors)]
+        columns = [
+            Compiled(prior).call(_draw, None, seed, block, i) for i, prior in enumerate(self.priors)
+        ]
         return np.array(columns).reshape(len(columns), PRIOR_DRAWS).T.copy()
 
 
@@ -150,10 +153,11 @@ def default(model: Model, name: str) -> float:
     try:
         return median(prior)
     except (NotImplementedError, ImportError):  # NumPyro lacks some quantile functions.
-        return float(biject_to(prior.support)(np.median(_draw(prior, 0, 0, 0))))
+        return float(
+            biject_to(prior.support)(np.median(Compiled(prior).call(_draw, None, 0, 0, 0)))
+        )
 
 
-@jax.jit
 def _draw(prior: Distribution, seed: int, block: int, index: int) -> Array:
     key = jax.random.fold_in(jax.random.fold_in(jax.random.key(seed), block), index)
     return biject_to(prior.support).inv(prior.sample(key, (PRIOR_DRAWS,)))
