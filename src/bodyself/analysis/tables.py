@@ -12,9 +12,9 @@ from bodyself.analysis.cohort import Cohort
 from bodyself.analysis.estimates import estimates, quantities
 from bodyself.analysis.predictions import Layout, Observed, divergence, predicted
 from bodyself.data.pooling import Arrays, Trials
-from bodyself.inference.batches import in_threads
 from bodyself.inference.individual import DRAWS, Fit, fit_tables
 from bodyself.inference.target import Target
+from bodyself.kernels.threads import in_threads
 from bodyself.model import Model
 from bodyself.model.formula import Formula
 

@@ -15,10 +15,11 @@ import numpy as np
 
 from bodyself.data.pooling import Trials
 from bodyself.inference import adaptive, shared, tempered
-from bodyself.inference.batches import in_threads, padded_rows
+from bodyself.inference.batches import padded_rows
 from bodyself.inference.sample import LARGEST_ERROR, Sample, resample
 from bodyself.inference.search import Search
 from bodyself.inference.target import Table, Target
+from bodyself.kernels.threads import in_threads
 
 DRAWS = 1000
 PEAKS = 4

@@ -13,9 +13,9 @@ import numpy as np
 from jax import Array
 
 from bodyself.data.pooling import Trials, distinct_rows
-from bodyself.inference.batches import in_threads
 from bodyself.inference.sample import WANTED, Sample, importance_error
 from bodyself.inference.target import Table, Target, log_terms
+from bodyself.kernels.threads import in_threads
 from bodyself.model.formula import PRIOR_DRAWS, Formula
 
 ENOUGH = 150  # effective draws: a standard error of 0.08

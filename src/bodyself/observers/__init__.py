@@ -4,12 +4,13 @@ import pandas as pd
 
 from bodyself.errors import InputError
 from bodyself.model import Builder
-from bodyself.observers import delay_hmm, psychometric, rivals
+from bodyself.observers import delay_hmm, precision_drift, psychometric, rivals
 from bodyself.observers.stimuli import stimuli
 
 BUILT_IN: dict[str, Builder] = {
     "delay-hmm": delay_hmm.delay_hmm,
     "psychometric": psychometric.psychometric,
+    "precision-drift": precision_drift.precision_drift,
     "bias": rivals.bias,
     "fusion": rivals.fusion,
     "separation": rivals.separation,
@@ -22,6 +23,8 @@ TYPICAL = pd.DataFrame({"delay": [0, 500], "stimulus": [0, 500]})
 def usual_models(table: pd.DataFrame) -> list[str]:
     """The models to fit when the user names none."""
     listed = ", ".join(map(str, table.columns))
+    if "detected" not in table and "drift" in table:
+        return ["precision-drift"]
     if "detected" not in table:
         raise InputError(
             f"No column of answers was found among: {listed}. "

@@ -1,0 +1,143 @@
+"""One step of joint state and precision estimation (Novický et al., Eqs 5 to 8).
+
+Signals y = M x + noise, whose log precisions λ are learned along with the state x by descending
+
+    F = ½ Σ exp(λ) e² - ½ Σ λ + ½ |x|² + ½ Σ P (λ - η)²,        e = y - M x.
+
+Every array has its own axes first and any batch axes last, and small products are written out as
+sums, so that the processor vectorises over the batch.
+"""
+
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from numpy.polynomial import chebyshev
+
+from bodyself.kernels.small import dot
+
+LARGEST_SIGNAL = 1e100  # so that a squared error cannot overflow
+HIGHEST_LOG_PRECISION = 25.0  # beyond it, rounding would drown the state's prior
+
+
+class Learning(NamedTuple):
+    """The rate k, and the mean η and precision P of the prior on each λ."""
+
+    rate: Any = 4.0
+    prior_mean: Any = 10.0
+    prior_precision: Any = float(np.exp(-4))
+
+
+class Belief(NamedTuple):
+    state: Any  # x
+    log_precision: Any  # λ
+
+
+class Update(NamedTuple):
+    """The new belief; and the covariance, its U and the free energy of the belief before it."""
+
+    belief: Belief
+    covariance: Array
+    uncertainty: Array
+    free_energy: Array
+
+
+def update(mapping: Array, belief: Belief, signals: Array, dt: Any, learning: Learning) -> Update:
+    """Take in `signals`, `dt` after the last. A signal that is NaN or infinite is skipped."""
+    state, log_precision = belief
+    present = jnp.isfinite(signals)
+    seen = jnp.clip(signals, -LARGEST_SIGNAL, LARGEST_SIGNAL)
+    error = jnp.where(present, seen - apply(mapping, state), 0)
+    precision = jnp.where(present, jnp.exp(log_precision), 0)
+
+    gradient, curvature = state_derivatives(mapping, state, precision, error)
+    moved = state - descent(curvature, gradient, learning.rate * dt)
+    # A signal without noise, as from a stuck sensor, would drive its λ up without end.
+    ceiling = HIGHEST_LOG_PRECISION - jnp.log(jnp.maximum(1, (mapping**2).sum(1)))
+    learned = jnp.minimum(learn(log_precision, error**2, dt, learning), ceiling)
+
+    covariance = inverse(curvature)
+    uncertainty = sum(jnp.sqrt(covariance[i, i]) for i in range(len(state)))
+    surprise = jnp.where(present, precision * error**2 - log_precision, 0)
+    departure = learning.prior_precision * (log_precision - learning.prior_mean) ** 2
+    free_energy = (sum(surprise + departure) + dot(state, state)) / 2
+    new = Belief(moved, jnp.where(present, learned, log_precision))
+    return Update(new, covariance, jnp.asarray(uncertainty), free_energy)
+
+
+def state_derivatives(
+    mapping: Array, state: Array, precision: Array, error: Array
+) -> tuple[Array, Array]:
+    """∂F/∂x = x - Mᵀ Πz e, and ∂²F/∂x² = Πx = Mᵀ Πz M + I."""
+    outer = [row[:, None] * row[None] for row in mapping]
+    curvature = dot(outer, precision)
+    return state - dot(mapping, precision * error), curvature + _identity(curvature)
+
+
+def precision_derivatives(
+    log_precision: Array, squared_error: Array, learning: Learning
+) -> tuple[Array, Array]:
+    """∂F/∂λ = q - ½ + P (λ - η), and ∂²F/∂λ² = q + P, with q = ½ exp(λ) e²."""
+    q = jnp.exp(log_precision) * squared_error / 2
+    pull = learning.prior_precision * (log_precision - learning.prior_mean)
+    return q - 0.5 + pull, q + learning.prior_precision
+
+
+def learn(log_precision: Array, squared_error: Array, dt: Any, learning: Learning) -> Array:
+    """Eq 7: λ after descending F for `dt`."""
+    gradient, curvature = precision_derivatives(log_precision, squared_error, learning)
+    return log_precision - (1 - jnp.exp(-learning.rate * dt * curvature)) / curvature * gradient
+
+
+def descent(curvature: Array, gradient: Array, time: Any) -> Array:
+    """Eq 6: (I - exp(-time·Π)) Π⁻¹ gradient, for a positive definite Π, to about 1e-10.
+
+    As a function of W = (I + time·Π/pole)⁻¹, whose eigenvalues lie between 0 and 1, this is so
+    smooth that one short polynomial serves however stiff Π is. That needs no eigenvectors and no
+    loop of unknown length.
+    """
+    identity = _identity(curvature)
+    shrink = inverse(identity + time / _POLE * curvature)
+    variable = 2 * shrink - identity
+    # Horner's rule, four terms at a time.
+    powers = [apply(shrink, gradient)]
+    for _ in range(3):
+        powers.append(apply(variable, powers[-1]))
+    square = _product(variable, variable)
+    fourth = _product(square, square)
+    total = dot(_SERIES[-1], powers)
+    for coefficients in _SERIES[-2::-1]:
+        total = apply(fourth, total) + dot(coefficients, powers)
+    return time * total
+
+
+def apply(matrix: Array, vector: Array) -> Array:
+    return dot(matrix.swapaxes(0, 1), vector)
+
+
+def inverse(matrix: Array) -> Array:
+    """Gauss-Jordan elimination, which needs no pivoting for a positive definite matrix."""
+    for k, unit in enumerate(_identity(matrix) == 1):
+        row = jnp.where(unit, 1, matrix[k]) * (1 / matrix[k, k])
+        others = jnp.where(unit[None], 0, matrix) - matrix[:, k, None] * row[None]
+        matrix = jnp.where(unit[:, None], row[None], others)
+    return matrix
+
+
+def _product(first: Array, second: Array) -> Array:
+    return dot(first.swapaxes(0, 1)[:, :, None], second[:, None])
+
+
+def _identity(like: Array) -> np.ndarray:
+    return np.eye(len(like)).reshape(*like.shape[:2], *[1] * (like.ndim - 2))
+
+
+def _factor(variable: np.ndarray) -> np.ndarray:
+    """(1 - exp(-z))/z divided by w, at the eigenvalue z of time·Π for which 2w - 1 = `variable`."""
+    z = _POLE * (1 - variable) / (1 + variable)
+    return -np.expm1(-z) / z * (1 + z / _POLE)
+
+
+_POLE = 16.0
+_SERIES = chebyshev.cheb2poly(chebyshev.chebinterpolate(_factor, 23)).reshape(-1, 4)
