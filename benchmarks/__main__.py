@@ -8,7 +8,7 @@ from pathlib import Path
 
 import jax
 
-SECTIONS = ["delay", "libraries", "accuracy"]
+SECTIONS = ["delay", "agent", "libraries", "accuracy"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))

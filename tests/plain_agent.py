@@ -11,7 +11,7 @@ def plain_step(mapping, state, log_precision, signals, dt):
     error, precision = signals - mapping @ state, np.exp(log_precision)
     curvature = (mapping.T * precision) @ mapping + identity
     covariance = np.linalg.inv(curvature)
-    newton = np.linalg.solve(curvature, mapping.T @ (precision * error) - state)
+    newton = covariance @ (mapping.T @ (precision * error) - state)
     q = precision * error**2 / 2
     h = q + PRIOR_PRECISION
     pull = 0.5 - q - PRIOR_PRECISION * (log_precision - PRIOR_MEAN)

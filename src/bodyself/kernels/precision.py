@@ -8,6 +8,7 @@ Every array has its own axes first and any batch axes last, and small products a
 sums, so that the processor vectorises over the batch.
 """
 
+from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
@@ -91,7 +92,7 @@ def learn(log_precision: Array, squared_error: Array, dt: Any, learning: Learnin
 
 
 def descent(curvature: Array, gradient: Array, time: Any) -> Array:
-    """Eq 6: (I - exp(-time·Π)) Π⁻¹ gradient, for a positive definite Π, to about 1e-10.
+    """Eq 6: (I - exp(-time·Π)) Π⁻¹ gradient, for a positive definite Π, to about 1e-9.
 
     As a function of W = (I + time·Π/pole)⁻¹, whose eigenvalues lie between 0 and 1, this is so
     smooth that one short polynomial serves however stiff Π is. That needs no eigenvectors and no
@@ -100,33 +101,33 @@ def descent(curvature: Array, gradient: Array, time: Any) -> Array:
     identity = _identity(curvature)
     shrink = inverse(identity + time / _POLE * curvature)
     variable = 2 * shrink - identity
-    # Horner's rule, four terms at a time.
-    powers = [apply(shrink, gradient)]
-    for _ in range(3):
-        powers.append(apply(variable, powers[-1]))
-    square = _product(variable, variable)
-    fourth = _product(square, square)
-    total = dot(_SERIES[-1], powers)
-    for coefficients in _SERIES[-2::-1]:
-        total = apply(fourth, total) + dot(coefficients, powers)
+    shrunk = apply(shrink, gradient)
+    total = _SERIES[-1] * shrunk
+    for coefficient in _SERIES[-2::-1]:  # Horner's rule
+        total = apply(variable, total) + coefficient * shrunk
     return time * total
 
 
 def apply(matrix: Array, vector: Array) -> Array:
-    return dot(matrix.swapaxes(0, 1), vector)
+    return dot([matrix[:, j] for j in range(len(vector))], vector)
 
 
 def inverse(matrix: Array) -> Array:
-    """Gauss-Jordan elimination, which needs no pivoting for a positive definite matrix."""
-    for k, unit in enumerate(_identity(matrix) == 1):
-        row = jnp.where(unit, 1, matrix[k]) * (1 / matrix[k, k])
-        others = jnp.where(unit[None], 0, matrix) - matrix[:, k, None] * row[None]
-        matrix = jnp.where(unit[:, None], row[None], others)
-    return matrix
-
-
-def _product(first: Array, second: Array) -> Array:
-    return dot(first.swapaxes(0, 1)[:, :, None], second[:, None])
+    """The inverse of a positive definite matrix, by the sweep operator on its upper triangle."""
+    size = len(matrix)
+    if size > 5:  # Written out entry by entry, it would take too long to compile.
+        return jnp.moveaxis(
+            jnp.linalg.inv(jnp.moveaxis(matrix, (0, 1), (-2, -1))), (-2, -1), (0, 1)
+        )
+    entries = [[matrix[min(i, j), max(i, j)] for j in range(size)] for i in range(size)]
+    for k in range(size):
+        row, pivot = list(entries[k]), 1 / entries[k][k]
+        scaled = [entry * pivot for entry in row]
+        for i, j in combinations_with_replacement(range(size), 2):
+            entries[i][j] = entries[j][i] = entries[i][j] - row[i] * scaled[j]
+        for j in range(size):
+            entries[k][j] = entries[j][k] = -pivot if j == k else scaled[j]
+    return -jnp.array(entries)
 
 
 def _identity(like: Array) -> np.ndarray:
@@ -139,5 +140,5 @@ def _factor(variable: np.ndarray) -> np.ndarray:
     return -np.expm1(-z) / z * (1 + z / _POLE)
 
 
-_POLE = 16.0
-_SERIES = chebyshev.cheb2poly(chebyshev.chebinterpolate(_factor, 23)).reshape(-1, 4)
+_POLE = 15.0
+_SERIES = chebyshev.cheb2poly(chebyshev.chebinterpolate(_factor, 21))

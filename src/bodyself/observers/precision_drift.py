@@ -1,6 +1,7 @@
 """Proprioceptive drift as the precision agent feels it (Novický et al., Fig 7), made fittable."""
 
 from functools import cache
+from itertools import product
 
 import jax
 import jax.numpy as jnp
@@ -16,7 +17,8 @@ from bodyself.rubber_hand.hypotheses import Hypotheses, blend
 from bodyself.rubber_hand.perception import Mind, Settings, follow
 from bodyself.rubber_hand.world import World
 
-SHARES, DISTANCES = 10, 14  # the nodes of the surface
+SHARES = (chebyshev.chebpts1(10) + 1) / 2
+DISTANCES = np.array([*np.arange(0, 3, 0.25), *np.arange(3, 6, 0.5), 6, 7, 8, 10, 14, 20, 50])
 DRIFT_FROM = 16.0  # s
 
 
@@ -45,9 +47,7 @@ def predict(values: Values, design: Design) -> dict[str, Distribution]:
 
 def drift(own_share: Array, distance: Array) -> Array:
     """`simulated_drift` less its value at distance 0, read from a surface through it."""
-    by_distance = jnp.polyval(_surface()[::-1], 2 * own_share - 1)[::-1]
-    nearness = (distance - 1) / (distance + 1)
-    return jnp.polyval(by_distance, nearness) - jnp.polyval(by_distance, -1.0)
+    return jnp.interp(distance, DISTANCES, jnp.polyval(_surface()[::-1], 2 * own_share - 1))
 
 
 def simulated_drift(own_share: float, distance: float) -> float:
@@ -62,13 +62,12 @@ def simulated_drift(own_share: float, distance: float) -> float:
 
 @cache
 def _surface() -> np.ndarray:
-    """Polynomial coefficients, by power of 2·share - 1 and of (distance - 1)/(distance + 1).
+    """For each of `DISTANCES`, the drift's coefficients as a polynomial in 2·share - 1.
 
     A fit scores thousands of values of α, and simulating each would take minutes a person.
     """
-    shares, nearness = chebyshev.chebpts1(SHARES), chebyshev.chebpts1(DISTANCES)
-    nodes = [((s + 1) / 2, (1 + x) / (1 - x)) for s in shares for x in nearness]
+    nodes = product(SHARES, DISTANCES)
     # Other threads are outside whichever JAX trace asked for the surface.
-    drifts = np.reshape(list(in_threads(lambda node: simulated_drift(*node), nodes)), (SHARES, -1))
-    by_share = polynomial.polyfit(shares, drifts, SHARES - 1)
-    return polynomial.polyfit(nearness, by_share.T, DISTANCES - 1).T
+    drifts = list(in_threads(lambda node: simulated_drift(*node), nodes))
+    table = np.reshape(drifts, (len(SHARES), len(DISTANCES)))
+    return polynomial.polyfit(2 * SHARES - 1, table - table[:, :1], len(SHARES) - 1)
