@@ -19,6 +19,7 @@ MISSING = frozenset(
 # "none" and "NA" are good names for a condition or a person.
 MISSING_LABEL = frozenset({"", "n/a"})
 
+_REMEDY = "Correct the cell, leave such rows out with --where, or name another with --column."
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[+-]?[1-9][.,]\d{3}")
 
@@ -130,10 +131,9 @@ def doubtful_thousands(cells: list[str]) -> list[str]:
     return []
 
 
-def numbers(table: pd.DataFrame, column: str) -> np.ndarray:
+def numbers(table: pd.DataFrame, column: str, remedy: str = _REMEDY) -> np.ndarray:
     """A column as float64, with NaN where a value is missing. Text and infinity are refused."""
     column = require(table, column)
-    remedy = "Correct the cell, leave such rows out with --where, or name another with --column."
     if pd.api.types.is_numeric_dtype(table[column]):
         values = table[column].to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
         refuse(table, column, np.isinf(values), f"which is not a finite number. {remedy}")

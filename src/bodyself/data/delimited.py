@@ -134,7 +134,7 @@ def _find_header(content: bytes, wanted: set[str]) -> Header:
         spaced = _best_row(content, " ", wanted, best)
         best = spaced if spaced.known else best
     if not best.filled:
-        raise InputError(" has no header. Its first row should name the columns, such as 'delay'.")
+        raise InputError(" has no header. Its first row should name the columns.")
     return best
 
 

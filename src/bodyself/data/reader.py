@@ -2,18 +2,18 @@
 
 import copy
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from bodyself.data import sources, units
-from bodyself.data.cells import levels, source, text, tidy
+from bodyself.data.cells import levels, source, tidy
 from bodyself.data.record import Reading, blank, describe
 from bodyself.data.responses import read_responses, refuse_trial_numbers
 from bodyself.data.roles import COMPLEMENT, SYNONYMS
-from bodyself.data.selection import drop_empty, select
+from bodyself.data.selection import drop_empty, select, wanted_values
 from bodyself.data.stimulus import read_stimulus, stimulus_is_copy
 from bodyself.errors import InputError
 
@@ -38,7 +38,7 @@ def read(
     """
     column = {_role(role): str(name).strip() for role, name in (column or {}).items()}
     unit = {_role(role): units.symbol(_role(role), name) for role, name in (unit or {}).items()}
-    wanted = {str(name): _values(values) for name, values in (where or {}).items()}
+    wanted = {str(name): wanted_values(values) for name, values in (where or {}).items()}
 
     reading = blank()
     if isinstance(data, pd.DataFrame):
@@ -58,7 +58,7 @@ def read(
     table = select(drop_empty(table, reading), wanted, reading)
     if "trials" not in column and "trials" not in settled:
         refuse_trial_numbers(table)
-    table = read_responses(table, roles, _values(yes), _values(no), settled, reading)
+    table = read_responses(table, roles, wanted_values(yes), wanted_values(no), settled, reading)
     person, names = levels(table, "participant")
     if "participant" not in column and "participant" not in settled:
         _refuse_row_numbers(table, person)
@@ -82,14 +82,6 @@ def _role(name: str) -> str:
     """A standard role in any letter case; a model's own input as typed."""
     name = name.strip()
     return name.casefold() if name.casefold() in SYNONYMS else name
-
-
-def _values(given: object) -> list[str]:
-    if given is None:
-        return []
-    if isinstance(given, Iterable) and not isinstance(given, str):
-        return [text(value) for value in given]
-    return [text(given)]
 
 
 def _reopen(

@@ -1,11 +1,11 @@
 """Leaving rows out, and counting why."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
-from bodyself.data.cells import distinct, key, listed, require, source
+from bodyself.data.cells import distinct, key, listed, require, source, text
 from bodyself.data.record import FROM_NOWHERE, FROM_PATH, Reading
 from bodyself.errors import InputError
 
@@ -22,7 +22,7 @@ def leave_out(table: pd.DataFrame, rows: np.ndarray, reason: str, reading: Readi
 
 def drop_empty(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     """The table without its blank rows, which hold nothing to count."""
-    added = reading["roles"]["participant"] in (FROM_PATH, FROM_NOWHERE)
+    added = reading["roles"].get("participant") in (FROM_PATH, FROM_NOWHERE)
     columns = [name for name in table if not (added and name == "participant")]
     blank = np.arange(len(table))
     # Numeric columns go first: they rule out nearly every row at little cost.
@@ -40,6 +40,15 @@ def drop_empty(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     keep = np.ones(len(table), dtype=bool)
     keep[blank] = False
     return table[keep]
+
+
+def wanted_values(given: object) -> list[str]:
+    """One value or several, as the text of each."""
+    if given is None:
+        return []
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return [text(value) for value in given]
+    return [text(given)]
 
 
 def select(table: pd.DataFrame, where: Mapping[str, list[str]], reading: Reading) -> pd.DataFrame:

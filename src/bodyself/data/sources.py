@@ -39,7 +39,7 @@ def from_files(
     # An empty part would turn every numeric column into objects.
     table = pd.concat([part for part in parts if len(part)])
     file = np.repeat(np.arange(len(paths)), lengths)
-    table.index = _index(reading["files"], file, table.index.to_numpy())
+    table.index = row_index(reading["files"], file, table.index.to_numpy())
     nameless = np.array(["participant" not in each for each in roles])
     if nameless[file].any():
         names = np.array(files.participants(paths), dtype=object)[file]
@@ -54,7 +54,7 @@ def from_frame(frame: pd.DataFrame, column: dict[str, str], reading: Reading) ->
         raise InputError("The table has no rows.")
     index = frame.index
     if list(index.names) != INDEX:
-        index = _index(["the table"], np.zeros(len(frame), dtype=int), np.arange(len(frame)))
+        index = row_index(["the table"], np.zeros(len(frame), dtype=int), np.arange(len(frame)))
         # groupby leaves the participant and the delay in the index.
         named = [name for name in frame.index.names if name is not None and name not in frame]
         frame = frame.reset_index(named) if named else frame
@@ -91,6 +91,7 @@ def _name_by_role(
     return cells, roles
 
 
-def _index(names: list[str], file: np.ndarray, row: np.ndarray) -> pd.MultiIndex:
+def row_index(names: list[str], file: np.ndarray, row: np.ndarray) -> pd.MultiIndex:
+    """The file and row that each row came from, by which messages point to it."""
     levels = [pd.Index(names), pd.RangeIndex(row.max() + 1)]
     return pd.MultiIndex(levels, [file, row], names=INDEX, verify_integrity=False)

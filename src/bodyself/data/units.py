@@ -10,10 +10,13 @@ from bodyself.errors import InputError, unknown
 
 _LENGTHS = {"cm": 1.0, "mm": 0.1, "m": 100.0}
 FACTORS = {"delay": {"ms": 1.0, "s": 1000.0, "us": 0.001}, "drift": _LENGTHS, "distance": _LENGTHS}
+_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9, "min": 1 / 60}
 _SPELLINGS = {
     "s": "sec second sek sekunden",
-    "ms": "msec millisecond millisekunden",
-    "us": "μs microsecond",
+    "ms": "msec milli millisecond millisekunden",
+    "us": "μs usec micro microsecond",
+    "ns": "nsec nano nanosecond",
+    "min": "min minute",
     "m": "meter metre",
     "cm": "centimeter centimetre",
     "mm": "millimeter millimetre",
@@ -42,6 +45,18 @@ def symbol(role: str, unit: str, remedy: str = "") -> str:
         choices = ", ".join(FACTORS[role])
         raise InputError(f"{unit!r} is no unit of {role}. The choices are: {choices}.{remedy}")
     return found
+
+
+def per_second(unit: str) -> float:
+    """How many of a recording's units of time make a second."""
+    folded = unit.strip().casefold()
+    found = _SYMBOLS.get(folded, folded)
+    if found not in _PER_SECOND:
+        raise InputError(
+            f"{unit!r} is no unit of time. Give --unit time=UNIT, with one of: "
+            f"{', '.join(_PER_SECOND)}."
+        )
+    return _PER_SECOND[found]
 
 
 def convert_units(

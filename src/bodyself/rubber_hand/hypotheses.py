@@ -5,15 +5,19 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
+from bodyself.data.cells import find, labels, listed, numbers, refuse
+from bodyself.data.plain import Table, read_plain
 from bodyself.errors import InputError
 
 STATES = ("Ea", "Er", "Et", "Sy")  # strokes on the real and rubber hands, touch, hand position
 SIGNALS = ("Av", "Rv", "At", "Py")  # the real and rubber hands seen, touch, position felt
 DISTANCE = 0.8
 MOST = 32  # states, signals or hypotheses
+_KEYS = ("hypothesis", "signal")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +48,10 @@ class Hypotheses:
         signals = [f"y{i + 1}" for i in range(rows)] if signals is None else signals
         states = [f"x{i + 1}" for i in range(columns)] if states is None else states
         for kind, names in [("hypotheses", matrices), ("signals", signals), ("states", states)]:
-            if not len(set(names)) == len(names) <= MOST:
-                raise InputError(f"There can be at most {MOST} {kind}, each with its own name.")
+            if len(names) > MOST:
+                raise InputError(f"There are {len(names)} {kind}, but can be at most {MOST}.")
+            if len(set(names)) < len(names):
+                raise InputError(f"The {kind} need a name each, but are {listed([*names])}.")
         for name, matrix in matrices.items():
             if matrix.shape != (len(signals), len(states)):
                 raise InputError(
@@ -54,6 +60,37 @@ class Hypotheses:
                     f"{len(states)} states."
                 )
         return cls(tuple(matrices), tuple(signals), tuple(states), np.array([*matrices.values()]))
+
+    @classmethod
+    def read(cls, data: Table) -> Self:
+        """From a file or DataFrame with the columns `hypothesis`, `signal`, and one a state."""
+        table, name = read_plain(data, _KEYS)
+        keys = [find(table, key) for key in _KEYS]
+        states = [column for column in table.columns if column not in keys]
+        if keys[0] is None or keys[1] is None or not states:
+            raise InputError(
+                f"{name} needs the columns 'hypothesis' and 'signal', then one for each state, "
+                f"but has {listed([*table.columns])}."
+            )
+        for key in (keys[0], keys[1]):
+            refuse(table, key, table[key].isna().to_numpy(), "but needs a name in every row.")
+        hypothesis, signal = labels(table, keys[0]), labels(table, keys[1])
+        repeated = pd.MultiIndex.from_arrays([hypothesis, signal]).duplicated()
+        refuse(table, keys[1], repeated, "which this hypothesis has a row for already.")
+        remedy = "Every column but 'hypothesis' and 'signal' is a state: correct or remove it."
+        effects = np.column_stack([numbers(table, state, remedy) for state in states])
+        for state, empty in zip(states, np.isnan(effects).T, strict=True):
+            refuse(table, state, empty, "but needs a number. Write 0 for no effect.")
+        signals, mappings = list(dict.fromkeys(signal.tolist())), {}
+        for each in dict.fromkeys(hypothesis.tolist()):
+            rows = dict(zip(signal[hypothesis == each], effects[hypothesis == each], strict=True))
+            if lacking := [one for one in signals if one not in rows]:
+                raise InputError(
+                    f"{name}: the hypothesis {each!r} has no row for the signal {lacking[0]!r}. "
+                    "Every hypothesis needs one for each signal."
+                )
+            mappings[each] = [rows[one] for one in signals]
+        return cls.of(mappings, signals=signals, states=states)
 
 
 def rubber_hand(distance: float = DISTANCE, alpha: float | None = None) -> Hypotheses:
@@ -83,9 +120,14 @@ def _matrix(name: str, given: ArrayLike) -> np.ndarray:
         matrix = np.array(given, float)
     except (TypeError, ValueError):
         matrix = np.empty(0)
-    if matrix.ndim != 2 or not matrix.size or not (np.abs(matrix) < 1e12).all():
+    if matrix.ndim != 2 or not matrix.size:
         raise InputError(
-            f"The mapping of {name!r} must be a matrix of finite numbers, with a row for each "
+            f"The mapping of {name!r} must be a matrix of numbers, with a row for each "
             "signal and a column for each state."
+        )
+    for row, column in np.argwhere(~(np.abs(matrix) < 1e12)):
+        raise InputError(
+            f"The mapping of {name!r} holds {matrix[row, column]:g} in row {row + 1}, column "
+            f"{column + 1}, but needs finite numbers below 1e12."
         )
     return matrix
