@@ -62,7 +62,7 @@ def assert_is_plain(agent, samples, dts):
         estimate = agent.step(sample, dt)
         np.testing.assert_allclose(estimate.states, states, **CLOSE)
         # Relative, as a sharp signal's λ magnifies an error in the state several hundred times.
-        np.testing.assert_allclose(estimate.log_precisions, lambdas, rtol=1e-7, atol=1e-7)
+        np.testing.assert_allclose(estimate.log_precisions, lambdas, rtol=0, atol=1e-7)
         np.testing.assert_allclose(estimate.uncertainties, uncertainties, **CLOSE)
         np.testing.assert_allclose(estimate.free_energies, energies, rtol=1e-6, atol=1e-6)
 
@@ -78,7 +78,7 @@ def assert_is_plain(agent, samples, dts):
         covariance = np.tensordot(shares, np.add(covariances, spread), 1)
         np.testing.assert_allclose(estimate.weights, weights, **CLOSE)
         np.testing.assert_allclose(estimate.state, state, **CLOSE)
-        np.testing.assert_allclose(estimate.log_precision, log_precision, rtol=1e-7, atol=1e-7)
+        np.testing.assert_allclose(estimate.log_precision, log_precision, rtol=0, atol=1e-7)
         np.testing.assert_allclose(estimate.covariance, covariance, **CLOSE)
         assert estimate.free_energy == pytest.approx(shares @ energies, rel=1e-6, abs=1e-6)
         if settings.share:

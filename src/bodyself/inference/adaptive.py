@@ -4,6 +4,7 @@ The proposal starts at the modes and is refitted to the weighted draws. The esti
 from fresh draws alone, so the fitting cannot flatter its standard error.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,10 @@ from bodyself.inference.sample import (
 BATCH = 1024
 MOST_ROUNDS = 5
 DEFENCE = 0.1  # the share of draws from the prior's surroundings, in case a region was missed
-LEAST_EFFICIENCY = 0.04  # below it, a mixture misses too much for its error to be trusted
+LEAST_EFFICIENCY = 0.02  # of the first guess; below it, refitting is rarely worth the time
+WIDENING = 1.25  # of the fitted scale matrices: too narrow a proposal costs far more than too wide
+MOST_DRAWS = 64 * BATCH
+ENOUGH = 300  # effective draws, when they come dear
 
 
 class Round(NamedTuple):
@@ -40,7 +44,8 @@ def sample(
     `start` is a first guess at the posterior, and `wide` covers the prior.
     """
 
-    def draw(proposal: Mixture, count: int) -> Round:
+    def draw(fitted: Mixture, count: int) -> Round:
+        proposal = replace(fitted, shapes=WIDENING * fitted.shapes).blended(wide, DEFENCE)
         points = proposal.sample(random, count)
         log_weights = sum(density(points)) - proposal.log_density(points)
         return Round(points, log_weights, effective_size(log_weights))
@@ -48,22 +53,21 @@ def sample(
     history, fitted = [], start
     for number in range(1, MOST_ROUNDS + 1):
         count = BATCH * min(number, 3)
-        history.append(draw(fitted.blended(wide, DEFENCE), count))
+        history.append(draw(fitted, count))
         efficiency = history[-1].effective / count
-        if efficiency < LEAST_EFFICIENCY / 2:
+        if number == 1 and efficiency < LEAST_EFFICIENCY:
             return None
         fitted = _adapted(history, fitted, random)
         if efficiency > 0.3 / number:  # The longer it takes, the less there is left to gain.
             break
 
-    proposal = fitted.blended(wide, DEFENCE)
-    points, log_weights, effective = draw(proposal, 2 * BATCH)
-    while effective >= LEAST_EFFICIENCY * len(points):
-        if effective >= WANTED:
+    points, log_weights, effective = draw(fitted, 2 * BATCH)
+    while len(points) < MOST_DRAWS and effective > len(points) / MOST_DRAWS * ENOUGH / 3:
+        if effective >= np.clip(WANTED * 8 * BATCH / len(points), ENOUGH, WANTED):
             error = importance_error(effective, len(points))
             weights = normalised(log_weights)
             return Sample(points, weights, float(log_mean(log_weights)), error, effective)
-        more = draw(proposal, BATCH * (1 + len(points) // (4 * BATCH)))
+        more = draw(fitted, BATCH * (1 + len(points) // (4 * BATCH)))
         points = np.concatenate([points, more.points])
         log_weights = np.concatenate([log_weights, more.log_weights])
         effective = effective_size(log_weights)
@@ -87,7 +91,7 @@ def _adapted(history: list[Round], mixture: Mixture, random: np.random.Generator
     effective = weights.sum() ** 2 / (weights @ weights)
     chosen, counts = np.unique(resample(weights, 300 * dimensions, random), return_counts=True)
     points, weights = points[chosen], counts / counts.sum()
-    wanted = int(np.clip(effective / (8 * dimensions), 1, 2 * dimensions - 1))
+    wanted = int(np.clip(effective / (12 * dimensions), 1, 2 * dimensions - 1))
     lacking = wanted - len(mixture.shares)
     if lacking > 0:
         mixture = mixture.blended(Mixture.around(points, weights, lacking), lacking / wanted)

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-FREEDOM = 8.0
+FREEDOM = 6.0
 
 
 @dataclass(frozen=True)

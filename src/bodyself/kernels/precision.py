@@ -92,7 +92,7 @@ def learn(log_precision: Array, squared_error: Array, dt: Any, learning: Learnin
 
 
 def descent(curvature: Array, gradient: Array, time: Any) -> Array:
-    """Eq 6: (I - exp(-time·Π)) Π⁻¹ gradient, for a positive definite Π, to about 1e-9.
+    """Eq 6: (I - exp(-time·Π)) Π⁻¹ gradient, for a positive definite Π, to about 1e-10.
 
     As a function of W = (I + time·Π/pole)⁻¹, whose eigenvalues lie between 0 and 1, this is so
     smooth that one short polynomial serves however stiff Π is. That needs no eigenvectors and no
@@ -134,11 +134,11 @@ def _identity(like: Array) -> np.ndarray:
     return np.eye(len(like)).reshape(*like.shape[:2], *[1] * (like.ndim - 2))
 
 
-def _factor(variable: np.ndarray) -> np.ndarray:
+def _factor(variable: Any) -> Any:
     """(1 - exp(-z))/z divided by w, at the eigenvalue z of time·Π for which 2w - 1 = `variable`."""
     z = _POLE * (1 - variable) / (1 + variable)
     return -np.expm1(-z) / z * (1 + z / _POLE)
 
 
-_POLE = 15.0
-_SERIES = chebyshev.cheb2poly(chebyshev.chebinterpolate(_factor, 21))
+_POLE = 17.0
+_SERIES = chebyshev.cheb2poly(chebyshev.chebinterpolate(_factor, 24))

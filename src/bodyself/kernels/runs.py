@@ -13,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from bodyself.kernels.small import Matrix, Vector, product
+from bodyself.kernels.small import Matrix, Vector, dot, product
 
 
 def log_likelihood(
@@ -63,3 +63,21 @@ def _normalise(matrix: Matrix) -> tuple[Matrix, Array]:
     total = jnp.where(total == 0, 1.0, total)
     inverse = 1 / total
     return [[x * inverse for x in row] for row in matrix], jnp.log(total)
+
+
+def share_of_run(before: Vector, matrix: Matrix, steps: int, after: Vector, state: int) -> Array:
+    """The smoothed probability of `state`, averaged over a short run.
+
+    `before` is the forward message ahead of the run, and `after` the backward message at its end.
+    """
+    shape = jnp.broadcast_shapes(*(jnp.shape(x) for row in [before, *matrix] for x in row))
+
+    def step(messages: Any, _: None) -> tuple[Any, None]:
+        # The second message weights each path by the steps that it has spent in the state.
+        plain, counted = map(list, product(messages, matrix))
+        counted[state] += plain[state]
+        return [plain, counted], None
+
+    start = [[jnp.broadcast_to(x, shape) for x in before], [jnp.zeros(shape)] * len(before)]
+    (plain, counted), _ = jax.lax.scan(step, start, length=steps, unroll=True)
+    return dot(counted, after) / dot(plain, after) / steps

@@ -4,7 +4,7 @@ A matrix is a list of rows, and each entry is an array that holds a whole batch.
 then vectorises over the batch, which it does not do for a stack of 2 × 2 arrays.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from operator import add
 from typing import Any
@@ -13,7 +13,7 @@ Vector = Sequence[Any]
 Matrix = Sequence[Vector]
 
 
-def dot(first: Vector, second: Vector) -> Any:
+def dot(first: Iterable[Any], second: Iterable[Any]) -> Any:
     return reduce(add, (x * y for x, y in zip(first, second, strict=True)))
 
 

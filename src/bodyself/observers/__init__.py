@@ -2,21 +2,32 @@
 
 import pandas as pd
 
+from bodyself.data import find
 from bodyself.errors import InputError
 from bodyself.model import Builder
-from bodyself.observers import delay_hmm, precision_drift, psychometric, rivals
+from bodyself.observers import delay_hmm, precision_drift, psychometric, rivals, touch_hmm
 from bodyself.observers.stimuli import stimuli
 
 BUILT_IN: dict[str, Builder] = {
     "delay-hmm": delay_hmm.delay_hmm,
     "psychometric": psychometric.psychometric,
+    "touch-hmm": touch_hmm.touch_hmm,
     "precision-drift": precision_drift.precision_drift,
     "bias": rivals.bias,
     "fusion": rivals.fusion,
     "separation": rivals.separation,
+    "uniform": rivals.uniform,
 }
 
-TYPICAL = pd.DataFrame({"delay": [0, 500], "stimulus": [0, 500]})
+TYPICAL = pd.DataFrame(
+    {
+        "delay": [0, 250, 500],
+        "stimulus": [0, 250, 500],
+        "probe_hz": 40,
+        "texture_hz": [0, 40, 240],
+        "intensity": [0.5, 1, 2],
+    }
+)
 """The design for which models are described when there is no table."""
 
 
@@ -30,6 +41,8 @@ def usual_models(table: pd.DataFrame) -> list[str]:
             f"No column of answers was found among: {listed}. "
             "Name it with --column detected=COLUMN."
         )
+    if find(table, "probe_hz") or find(table, "texture_hz"):
+        return ["touch-hmm", "bias", "uniform"]
     if "stimulus" not in table:
         raise InputError(
             f"No column of delays or stimuli was found among: {listed}. "

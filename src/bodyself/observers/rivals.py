@@ -22,6 +22,14 @@ def separation(table: pd.DataFrame) -> Model:
     return _rival("separation", "Always infers separate causes", _separated, lapse=lapse())
 
 
+def uniform(table: pd.DataFrame) -> Model:
+    return _rival("uniform", "Finds each of three causes equally likely", _undecided)
+
+
+def _undecided(values: Values, design: Design) -> dict[str, Distribution]:
+    return {"detected": BernoulliProbs(1 / 3)}
+
+
 def _biased(values: Values, design: Design) -> dict[str, Distribution]:
     return {"detected": BernoulliProbs(values["p_yes"])}
 
