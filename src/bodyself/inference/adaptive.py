@@ -4,6 +4,7 @@ The proposal starts at the modes and is refitted to the weighted draws. The esti
 from fresh draws alone, so the fitting cannot flatter its standard error.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -37,11 +38,15 @@ class Round(NamedTuple):
 
 
 def sample(
-    density: Density, start: Mixture, wide: Mixture, random: np.random.Generator
+    density: Density,
+    start: Mixture,
+    wide: Mixture,
+    random: np.random.Generator,
+    otherwise: Callable[[], Sample] | None = None,
 ) -> Sample | None:
-    """Weighted draws, or None if the proposal is poor.
+    """Weighted draws, or None if `start` is a poor guess at the posterior.
 
-    `start` is a first guess at the posterior, and `wide` covers the prior.
+    `wide` covers the prior. If a fair start leads to no good proposal, `otherwise` takes over.
     """
 
     def draw(fitted: Mixture, count: int) -> Round:
@@ -71,7 +76,7 @@ def sample(
         points = np.concatenate([points, more.points])
         log_weights = np.concatenate([log_weights, more.log_weights])
         effective = effective_size(log_weights)
-    return None
+    return otherwise() if otherwise else None
 
 
 def covering(rough: Sample, random: np.random.Generator) -> Mixture:

@@ -122,7 +122,8 @@ def _sample(
 
     def from_mixture(i: int) -> Sample | None:
         guess = search.guess(peaks[i], heights[i], curvatures[i])
-        return adaptive.sample(densities[i], guess, search.wide(), randoms[i])
+        tempering = partial(by_tempering, i)
+        return adaptive.sample(densities[i], guess, search.wide(), randoms[i], tempering)
 
     def by_tempering(i: int) -> Sample:
         for effort in (1, 2, 4):
