@@ -11,6 +11,7 @@ sums, so that the processor vectorises over the batch.
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -102,10 +103,11 @@ def descent(curvature: Array, gradient: Array, time: Any) -> Array:
     shrink = inverse(identity + time / _POLE * curvature)
     variable = 2 * shrink - identity
     shrunk = apply(shrink, gradient)
-    total = _SERIES[-1] * shrunk
-    for coefficient in _SERIES[-2::-1]:  # Horner's rule
-        total = apply(variable, total) + coefficient * shrunk
-    return time * total
+
+    def horner(total: Array, coefficient: Array) -> tuple[Array, None]:
+        return apply(variable, total) + coefficient * shrunk, None
+
+    return time * jax.lax.scan(horner, _SERIES[-1] * shrunk, _SERIES[-2::-1])[0]
 
 
 def apply(matrix: Array, vector: Array) -> Array:
