@@ -159,18 +159,19 @@ def _estimates(
             # Where most people have only a bound, their median is the prior's doing.
             cell = "unknown" if bound > len(group) / 2 else _spread(group, alone)
             cell += f" [{bound}]" if bound else ""
-            cells.setdefault((model, f"{name} ({unit})" if unit else name), {})[level] = cell
+            row = cells.setdefault((model, f"{name} ({unit})" if unit else name), {})
+            row[level], row["learned"] = cell, f"{learned[model, name]:.0%}"
 
     lines = []
     if cells:
         order = list(dict.fromkeys(model for model, _ in cells))
         body = [
-            [*key, *(cells[key].get(level, "-") for level in levels)]
+            [*key, *(cells[key].get(level, "-") for level in [*levels, "learned"])]
             for key in sorted(cells, key=lambda key: order.index(key[0]))
         ]
-        lines = _table(
-            [["model", "quantity", *(level or "estimate" for level in levels)], *body], labels=2
-        )
+        header = ["model", "quantity", *(level or "estimate" for level in levels), "learned"]
+        lines = _table([header, *body], labels=2)
+        lines += _wrap("learned: how much a typical person's data narrowed the prior.")
     if bounds:
         lines += _wrap("[n]: for n people the data give only a bound, or no value at all.")
     for model, names in unlearned.items():
