@@ -20,7 +20,7 @@ def test_alpha_is_recovered_from_many_trials():
     design = pd.DataFrame({"distance": [8, 16, 24, 32], "trials": 30})
     prior = {"alpha": "Uniform(-2, 2)"}
     trials = bodyself.simulate("precision-drift", design, participants=16, prior=prior)
-    found = bodyself.fit(trials).parameters.query("parameter == 'alpha'")
+    found = bodyself.fit(trials, "precision-drift").parameters.query("parameter == 'alpha'")
     truth = trials.groupby("participant")["true_alpha"].first().to_numpy()
     assert np.corrcoef(truth, found["estimate"])[0, 1] > 0.97
     assert ((found["lower"] < truth) & (truth < found["upper"])).sum() >= 13

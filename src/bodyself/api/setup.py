@@ -91,8 +91,21 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setu
     for model in models:
         with blaming(f"The model {model.name}"):
             check_shapes(model)
-    notes += [note for model in models for note in model.notes]
+    notes += [note for model in models for note in model.notes] + _twins(models)
     return Setup(table, models, design | {"cell": cell.astype(float)}, notes)
+
+
+def _twins(models: list[Model]) -> list[str]:
+    """Notes on models that predict the same curves as they stand."""
+    alike: dict[tuple[str, str], list[str]] = {}
+    for model in models:
+        alike.setdefault((model.family, model.told_apart_by), []).append(model.name)
+    return [
+        f"{' and '.join(names)} differ only when {parameter} varies by condition. To tell them "
+        f"apart, use --vary {parameter}=COLUMN."
+        for (_, parameter), names in alike.items()
+        if parameter and len(names) > 1
+    ]
 
 
 def as_list(given: Any) -> list[Any]:

@@ -81,7 +81,8 @@ class Model:
     The other functions are optional: `derive` gives numbers such as a threshold, `explain` gives
     time courses (rows × times, beside `time`), and `relabel` picks one labelling of a symmetric
     model. `settings` are constants that reach all of them through `values`. Models of one
-    `family` are never ranked against each other. `notes` are shown to the user with the results.
+    `family` are never ranked against each other, unless the parameter `told_apart_by` varies.
+    `notes` are shown to the user with the results.
     """
 
     name: str
@@ -93,6 +94,7 @@ class Model:
     explain: Callable[[Values, Design], Mapping[str, Array]] | None = None
     relabel: Callable[[Values], Values] | None = None
     family: str = ""
+    told_apart_by: str = ""
     description: str = ""
     quantities: Mapping[str, Quantity] = field(default_factory=dict)
     caveats: tuple[Caveat, ...] = ()
@@ -158,7 +160,8 @@ class Model:
             for name, parameter in model.parameters.items()
             for cell in cells
         }
-        return replace(model, parameters=parameters)
+        family = self.name if self.told_apart_by in columns else self.family
+        return replace(model, parameters=parameters, family=family)
 
     def _named(self, name: str) -> list[str]:
         if not self.matching(name):

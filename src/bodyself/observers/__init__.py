@@ -5,13 +5,24 @@ import pandas as pd
 from bodyself.data import find
 from bodyself.errors import InputError
 from bodyself.model import Builder
-from bodyself.observers import delay_hmm, precision_drift, psychometric, rivals, touch_hmm
+from bodyself.observers import (
+    delay_hmm,
+    ownership,
+    precision_drift,
+    psychometric,
+    rivals,
+    static,
+    touch_hmm,
+)
 from bodyself.observers.stimuli import stimuli
 
 BUILT_IN: dict[str, Builder] = {
     "delay-hmm": delay_hmm.delay_hmm,
     "psychometric": psychometric.psychometric,
     "touch-hmm": touch_hmm.touch_hmm,
+    "bci": static.bci,
+    "fixed-criterion": static.fixed_criterion,
+    "ownership": ownership.ownership,
     "precision-drift": precision_drift.precision_drift,
     "bias": rivals.bias,
     "fusion": rivals.fusion,
@@ -34,8 +45,11 @@ TYPICAL = pd.DataFrame(
 def usual_models(table: pd.DataFrame) -> list[str]:
     """The models to fit when the user names none."""
     listed = ", ".join(map(str, table.columns))
-    if "detected" not in table and "drift" in table:
-        return ["precision-drift"]
+    said_same = "same" in table.attrs["reading"]["roles"]
+    if "drift" in table and "detected" not in table:
+        return ["precision-drift", "ownership"] if "distance" in table else ["ownership"]
+    if said_same and ("drift" in table or ("distance" in table and "stimulus" not in table)):
+        return ["ownership"]
     if "detected" not in table:
         raise InputError(
             f"No column of answers was found among: {listed}. "
@@ -49,8 +63,10 @@ def usual_models(table: pd.DataFrame) -> list[str]:
             "Name it with --column delay=COLUMN or --column stimulus=COLUMN."
         )
     tested, unit = stimuli(table)
+    if said_same:
+        return ["bci", "fixed-criterion", "bias"]
     if unit != "ms":
         return ["psychometric", "bias"]
     # With leads as well as lags, detection falls and then rises, as a logistic curve cannot.
-    curves = ["delay-hmm", "psychometric"] if tested[0] >= 0 else ["delay-hmm"]
+    curves = ["delay-hmm", "psychometric"] if tested[0] >= 0 else ["delay-hmm", "bci"]
     return [*curves, "bias", "fusion", "separation"]

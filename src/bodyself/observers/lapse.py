@@ -6,8 +6,8 @@ from numpyro.distributions import BernoulliProbs, Beta, Distribution
 from bodyself.model import Parameter, Values
 
 
-def lapse() -> Parameter:
-    return Parameter(Beta(1.0, 19.0), "", "share of trials answered at random", 0.04)
+def lapse(fixed: bool = False) -> Parameter:
+    return Parameter(Beta(1.0, 19.0), "", "share of trials answered at random", 0.04, fixed)
 
 
 def answer(values: Values, probability: Array | float) -> Distribution:
