@@ -11,9 +11,11 @@ if TYPE_CHECKING:
     from bodyself.api.catalogue import check_model as check_model
     from bodyself.api.catalogue import models as models
     from bodyself.api.fitting import fit as fit
+    from bodyself.api.illusion import illusion as illusion
     from bodyself.api.running import explain as explain
     from bodyself.api.running import predict as predict
     from bodyself.api.running import simulate as simulate
+    from bodyself.api.tracking import track as track
     from bodyself.data import read as read
     from bodyself.errors import InputError as InputError
     from bodyself.model import Caveat as Caveat
@@ -21,18 +23,26 @@ if TYPE_CHECKING:
     from bodyself.model import Model as Model
     from bodyself.model import Parameter as Parameter
     from bodyself.model import Quantity as Quantity
+    from bodyself.papers.catalogue import reproduce as reproduce
     from bodyself.results import Study as Study
     from bodyself.results import load as load
+    from bodyself.rubber_hand.agent import Agent as Agent
+    from bodyself.rubber_hand.hypotheses import Hypotheses as Hypotheses
 
 _HOMES = {
     "analysis.comparison": ["compare"],
     "api.catalogue": ["check_model", "models"],
     "api.fitting": ["fit"],
+    "api.illusion": ["illusion"],
     "api.running": ["explain", "predict", "simulate"],
+    "api.tracking": ["track"],
     "data": ["read"],
     "errors": ["InputError"],
     "model": ["Caveat", "Column", "Model", "Parameter", "Quantity"],
+    "papers.catalogue": ["reproduce"],
     "results": ["Study", "load"],
+    "rubber_hand.agent": ["Agent"],
+    "rubber_hand.hypotheses": ["Hypotheses"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 

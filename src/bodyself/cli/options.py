@@ -37,6 +37,7 @@ _FORMS = {
     "free": "NAME",
     "prior": "NAME=PRIOR",
     "set": "NAME=VALUE",
+    "sweep": "NAME=V1,V2",
 }
 
 

@@ -1,0 +1,37 @@
+"""`reproduce`: from a paper's short name to its figures and checks."""
+
+from collections.abc import Callable
+from importlib.metadata import version
+from inspect import signature
+from typing import Any
+
+import pandas as pd
+
+from bodyself.api.setup import check_seed
+from bodyself.errors import unknown
+from bodyself.papers.precision import precision
+from bodyself.papers.reproduction import Reproduction
+
+# Each takes `seed`, `progress` and options of its own, and returns checks, tables and figures.
+PAPERS: dict[str, Callable[..., Any]] = {"precision": precision}
+
+
+def reproduce(
+    paper: str,
+    *,
+    seed: int = 0,
+    progress: Callable[[str, int, int], None] | None = None,
+    **options: Any,
+) -> Reproduction:
+    """Redraw the figures of `paper` by simulation, and check its claims. `options` are its own."""
+    if str(paper) not in PAPERS:
+        raise unknown("paper", str(paper), PAPERS)
+    known = signature(PAPERS[paper]).parameters
+    for name in options.keys() - known.keys():
+        raise unknown("option", name, known)
+    check_seed(seed)
+    checks, tables, figures = PAPERS[paper](
+        seed=seed, progress=progress or (lambda label, done, total: None), **options
+    )
+    run = {"bodyself": version("bodyself"), "options": {"seed": int(seed), **options}}
+    return Reproduction(paper, pd.DataFrame(checks), tables, figures, run)

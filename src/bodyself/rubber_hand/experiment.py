@@ -1,0 +1,180 @@
+"""The agent placed in the world, and what an experimenter would measure of it."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+import numpy as np
+
+from bodyself.errors import InputError, unknown
+from bodyself.rubber_hand.hypotheses import SIGNALS, STATES, Hypotheses, rubber_hand
+from bodyself.rubber_hand.perception import Mind, Settings, follow
+from bodyself.rubber_hand.world import World, check_number
+
+Columns = dict[str, np.ndarray]
+
+RIVALS = ("own", "rubber")
+STATISTICS: dict[str, Any] = {"mean": np.mean, "max": np.max}
+WINDOWS = ("baseline", "illusion", "drift")
+PER_SIGNAL = ("visible", "covered", "noise", "prior_mean", "log_prior_precision")
+
+_MEASURED = ("selected", "uncertainties", "states")
+_TRACED = (*_MEASURED, "state", "log_precision", "weights", "log_precisions")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experiment:
+    """A world, an agent, and how their meeting is measured. Windows include both ends (s).
+
+    Attributes:
+        alpha: α of Eq 9. If given, the drift is that of the blend; otherwise that of `rubber`.
+        baseline_from, baseline_to: The window for the uncertainties with the hand visible.
+        illusion_from, illusion_to: The window for those with it covered, and for `rubber_share`.
+        drift_from, drift_to: The window for the drift.
+        drift_statistic: The drift is the `mean` or the `max` of the error in Sy.
+    """
+
+    world: World = field(default_factory=World)
+    agent: Settings = field(default_factory=Settings)
+    alpha: float | None = None
+    baseline_from: float = 4.0
+    baseline_to: float = 11.0
+    illusion_from: float = 20.0
+    illusion_to: float = 30.0
+    drift_from: float = 16.0
+    drift_to: float = 32.0
+    drift_statistic: str = "mean"
+
+    def __post_init__(self) -> None:
+        if self.alpha is not None:
+            check_number("alpha", self.alpha, -math.inf, math.inf)
+        if str(self.drift_statistic) not in STATISTICS:
+            raise unknown("drift_statistic", str(self.drift_statistic), STATISTICS)
+        for name in WINDOWS:
+            self.window(name)
+        self.mind()  # Checks the agent's settings for each signal.
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> Self:
+        """From the settings of all three parts by name, such as `distance` or `noise[Av]`."""
+        owners = {f.name: part for part in (World, Settings, cls) for f in fields(part)}
+        del owners["world"], owners["agent"]
+        given: dict[type, dict[str, Any]] = {World: {}, Settings: {}, cls: {}}
+        for name, signal, value in _entries(settings):
+            if name not in owners:
+                raise unknown("setting", name, owners)
+            part = given[owners[name]]
+            if signal is not None:
+                value = _with_signal(
+                    name, part.get(name, getattr(owners[name], name, None)), signal, value
+                )
+            part[name] = value
+        return cls(world=World(**given[World]), agent=Settings(**given[Settings]), **given[cls])
+
+    def hypotheses(self) -> Hypotheses:
+        return rubber_hand(self.world.distance, self.alpha)
+
+    def mind(self) -> Mind:
+        return Mind.of(self.hypotheses(), self.agent, rivals=len(RIVALS))
+
+    def window(self, name: str) -> np.ndarray:
+        """Which samples lie in one of the `WINDOWS`."""
+        start, stop = getattr(self, f"{name}_from"), getattr(self, f"{name}_to")
+        check_number(f"{name}_from", start, 0, math.inf)
+        check_number(f"{name}_to", stop, 0, math.inf)
+        times = self.world.times()
+        inside = (start <= times) & (times <= stop)
+        if not inside.any():
+            raise InputError(
+                f"No sample lies between {name}_from={start:g} and {name}_to={stop:g}, with "
+                f"duration={self.world.duration:g} and step={self.world.step:g}. Change one."
+            )
+        return inside
+
+    def run(self, seed: int, block: int) -> tuple[Columns, Columns | None]:
+        """The measures of one block of runs and, for block 0, the trace of its first run."""
+        signals = self.world.signals(self.world.draw_noise(seed, block))
+        dts = np.full(len(signals), float(self.world.step))
+        _, found = follow(self.mind(), signals, dts, _MEASURED if block else _TRACED)
+        return self._measures(found), None if block else self._trace(signals, found)
+
+    def _measures(self, found: Columns) -> Columns:
+        rubber = found["selected"] == RIVALS.index("rubber")
+        share = rubber[self.window("illusion")].mean(0)
+        # Sy is the last state, and the last hypothesis is the blend if there is one.
+        error = found["states"][:, -1, -1] - self.world.states()[:, -1:]
+        measures = {
+            "onset": np.where(share > 0.5, first_whole_second(rubber, self.world), np.nan),
+            "rubber_share": share,
+            "drift": STATISTICS[self.drift_statistic](error[self.window("drift")], axis=0),
+        }
+        for period, window in [("visible", "baseline"), ("covered", "illusion")]:
+            means = found["uncertainties"][self.window(window)].mean(0)
+            measures |= _named(f"uncertainty_{{}}_{period}", RIVALS, means[: len(RIVALS)])
+        return measures
+
+    def _trace(self, signals: np.ndarray, found: Columns) -> Columns:
+        first = {name: values[..., 0].T for name, values in found.items()}
+        names = self.hypotheses().names
+        with np.errstate(divide="ignore"):  # A signal without noise is infinitely precise.
+            true_log_precision = -2 * np.log(self.world.noise_sd())
+        trace = {
+            "time": self.world.times(),
+            "coverage": self.world.coverage(),
+            **_named("{}", SIGNALS, signals[..., 0].T),
+            **_named("{}_true", STATES, self.world.states().T),
+            **_named("lambda_{}_true", SIGNALS, true_log_precision.T),
+            "selected": np.array(names)[first["selected"]],
+            **_named("{}", STATES, first["state"]),
+            **_named("lambda_{}", SIGNALS, first["log_precision"]),
+            **_named("uncertainty_{}", names, first["uncertainties"]),
+            **_named("weight_{}", names, first["weights"]),
+        }
+        for index, name in enumerate(names):
+            trace |= _named(f"{{}}_{name}", STATES, first["states"][index])
+            trace |= _named(f"lambda_{{}}_{name}", SIGNALS, first["log_precisions"][index])
+        # Copies, or each column would keep its whole block of runs in memory.
+        return {name: values.copy() for name, values in trace.items()}
+
+
+def first_whole_second(chosen: np.ndarray, world: World) -> np.ndarray:
+    """When `chosen`, times × runs, first starts to hold for a second on end; NaN if never."""
+    length = max(1, math.ceil(1 / world.step - 1e-9))
+    counts = np.pad(np.cumsum(chosen, axis=0), [(1, 0), (0, 0)])
+    unbroken = counts[length:] - counts[:-length] == length
+    if not len(unbroken):
+        return np.full(chosen.shape[1], np.nan)
+    return np.where(unbroken.any(0), world.times()[unbroken.argmax(0)], np.nan)
+
+
+def _named(pattern: str, names: tuple[str, ...], rows: np.ndarray) -> Columns:
+    return {pattern.format(name): row for name, row in zip(names, rows, strict=True)}
+
+
+def _entries(settings: Mapping[str, Any]) -> list[tuple[str, str | None, Any]]:
+    """Name, signal and value. Those for one signal come last, to override those for all."""
+    entries: list[tuple[str, str | None, Any]] = []
+    for key, value in settings.items():
+        if match := re.fullmatch(r"(\w+)\[(.*)\]", str(key)):
+            entries.append((match[1], match[2], value))
+        elif isinstance(value, Mapping):
+            entries += [(str(key), str(signal), one) for signal, one in value.items()]
+        else:
+            entries.append((str(key), None, value))
+    return sorted(entries, key=lambda entry: entry[1] is not None)
+
+
+def _with_signal(name: str, current: Any, signal: str, value: Any) -> tuple[Any, ...]:
+    """A value for each signal: `value` for `signal`, and for the others the `current` one."""
+    if name not in PER_SIGNAL:
+        raise InputError(
+            f"{name} has no value for each signal, so {name}[{signal}] cannot be set. "
+            f"These have: {', '.join(PER_SIGNAL)}."
+        )
+    if signal not in SIGNALS:
+        raise unknown("signal", signal, SIGNALS)
+    check_number(f"{name}[{signal}]", value, -math.inf, math.inf)
+    values = list(current) if np.iterable(current) else [current] * len(SIGNALS)
+    return tuple(value if at == SIGNALS.index(signal) else old for at, old in enumerate(values))
