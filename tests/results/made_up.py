@@ -5,6 +5,7 @@ import pandas as pd
 import xarray as xr
 from scipy.special import expit
 
+from bodyself.analysis import contrasts, population
 from bodyself.analysis.comparison import compare
 from bodyself.results import Study
 
@@ -76,4 +77,7 @@ def made_up_study(people=("007", "NA", "p3"), levels=("active", "passive"), dela
         "responses": {"detected": detected},
     }
     curves = predicted(np.linspace(0, 417, 41))
-    return Study(fits, parameters, compare(fits, ["movement"]), predictions, curves, draws, run)
+    group = (pd.DataFrame(columns=part.COLUMNS, dtype="str") for part in (contrasts, population))
+    return Study(
+        fits, parameters, compare(fits, ["movement"]), *group, predictions, curves, draws, run
+    )

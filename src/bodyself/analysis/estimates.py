@@ -1,5 +1,6 @@
 """Posterior draws as named quantities, with their intervals and what the data taught."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ from bodyself.model.contract import at_levels
 from bodyself.model.formula import Formula
 
 MUCH = 0.2  # the share of a posterior from which a caveat is reported
+LITTLE_LEARNED = 0.4  # below this median `learned`, an estimate mostly repeats its prior
 INTERVAL = (0.025, 0.5, 0.975)
 
 
@@ -24,6 +26,7 @@ class Quantities:
     described: dict[str, tuple[str, str]]  # unit and kind
     opens: dict[str, set[str]]
     messages: list[str]
+    origins: dict[str, tuple[str, Mapping[str, str]]]  # the name without levels, and the levels
 
 
 def quantities(model: Model, target: Target, points: np.ndarray, trials: Trials) -> Quantities:
@@ -31,18 +34,26 @@ def quantities(model: Model, target: Target, points: np.ndarray, trials: Trials)
     values, derived, applies = target.over(_quantities, points, Table.of(trials))
     present = np.unique(trials.design["cell"]).astype(int) if model.varied else [0]
     cells = {int(i): model.cells[i] for i in present}
-    found = Quantities({}, {}, {}, [])
+    found = Quantities({}, {}, {}, [], {})
     for name in sorted(derived, key=[*model.quantities, *derived].index):
         for i, cell in cells.items():
+            if np.isnan(derived[name][:, i]).all():  # The table lacks the trials that it is about.
+                continue
             found.draws[at_levels(name, cell)] = derived[name][:, i].astype(float)
             unit = model.quantities.get(name, Quantity()).unit
             found.described[at_levels(name, cell)] = unit, "derived"
-    absent = {level for name in model.varied for level in model.matching(name)}
-    absent -= {model.name_in(cell, name) for name in model.varied for cell in cells.values()}
+            found.origins[at_levels(name, cell)] = name, cell
+    varied = {
+        model.name_in(cell, name): (name, {column: cell[column]})
+        for name, column in model.varied.items()
+        for cell in cells.values()
+    }
+    absent = {level for name in model.varied for level in model.matching(name)} - set(varied)
     for name in model.free_names:
         if name not in absent:
             found.draws[name] = values[name]
             found.described[name] = model.parameters[name].unit, "parameter"
+            found.origins[name] = varied.get(name, (name, {}))
     for i, cell in cells.items():
         for caveat, holds in zip(model.caveats, applies, strict=True):
             name = caveat.quantity

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bodyself.analysis.cohort import Cohort
-from bodyself.analysis.estimates import estimates, quantities
+from bodyself.analysis.estimates import Quantities, estimates, quantities
 from bodyself.analysis.predictions import Layout, Observed, divergence, predicted
 from bodyself.data.pooling import Arrays, Trials
 from bodyself.inference.individual import DRAWS, Fit, fit_tables
@@ -27,7 +27,11 @@ class Rows:
     parameters: list[dict[str, Any]] = field(default_factory=list)
     predictions: list[Arrays] = field(default_factory=list)
     curves: list[Arrays] = field(default_factory=list)
-    draws: Arrays = field(default_factory=dict)
+    quantities: Quantities | None = None
+
+    @property
+    def draws(self) -> Arrays:
+        return self.quantities.draws if self.quantities else {}
 
 
 def observe(cohort: Cohort, layout: Layout) -> list[list[Observed]]:
@@ -89,7 +93,7 @@ def _rows(
         estimates(posterior, prior),
         [at_rows for at_rows, _ in both],
         [curve for _, curve in both],
-        posterior.draws,
+        posterior,
     )
 
 
@@ -124,11 +128,15 @@ def labelled(
 
 
 def result_tables(
-    model: Model, cohort: Cohort, layout: Layout, rows: list[Rows]
+    model: Model, cohort: Cohort, layout: Layout, rows: list[Rows], extra: Sequence[str] = ()
 ) -> dict[str, pd.DataFrame]:
     """A model's part of `fits`, `parameters`, `predictions` and `curves`."""
-    columns = ["parameter", "estimate", "lower", "upper", "learned", "unit", "kind"]
+    columns = ["parameter", "estimate", "lower", "upper", "learned", "unit", "kind", *extra]
     parameters = pd.DataFrame([row for one in rows for row in one.parameters], columns=columns)
+    # A model without parameters has no rows, whose columns would turn the others' into objects.
+    parameters = parameters.astype(
+        {name: "str" if name in ("parameter", "unit", "kind") else float for name in columns}
+    )
     tables = {
         "fits": labelled(pd.DataFrame([one.fit for one in rows]), model, cohort, 1),
         "parameters": labelled(parameters, model, cohort, [len(one.parameters) for one in rows]),

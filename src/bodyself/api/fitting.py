@@ -11,6 +11,7 @@ import pandas as pd
 import xarray as xr
 from numpyro.distributions import Distribution
 
+from bodyself.analysis.answers import POOLED, group_tables, traits_of
 from bodyself.analysis.cohort import Cohort
 from bodyself.analysis.comparison import compare
 from bodyself.analysis.predictions import Layout
@@ -37,6 +38,8 @@ def fit(
     models: Named | Sequence[Named] | None = None,
     *,
     by: str | Sequence[str] | None = None,
+    covariate: str | Sequence[str] | None = None,
+    pool: bool = False,
     seed: int = 0,
     progress: Progress | None = None,
     **options: Unpack[Options],
@@ -48,6 +51,8 @@ def fit(
         models: Built-in names, `"file.py:object"`, models, or functions from the table to a
             model. Without any, the usual set for the table's columns.
         by: Columns at each of whose levels a participant is fitted separately.
+        covariate: Columns with one number for each participant, to relate each quantity to.
+        pool: Fit a population to each quantity, and take the contrasts from it.
         seed: The same seed gives the same numbers.
         progress: Called with a label, the work done and the work in all.
         **options: `column`, `where`, `yes`, `no` and `unit` say how to read the table. `vary`
@@ -64,6 +69,8 @@ def fit(
     layout = Layout.of(setup.models, cohort, list(reading["roles"]))
     observed, count = observe(cohort, layout), len(cohort.tables)
 
+    traits = traits_of(setup.table, as_list(covariate))
+
     parts = []
     draws: dict[str, Any] = {}
     for number, model in enumerate(setup.models):
@@ -74,13 +81,14 @@ def fit(
 
         report(0)
         rows = fit_model(model, cohort, observed, seed, report)
-        parts.append(result_tables(model, cohort, layout, rows))
+        group = group_tables(model, cohort, rows, traits, pool, seed)
+        parts.append(result_tables(model, cohort, layout, rows, POOLED if pool else ()) | group)
         draws |= _stacked(model, rows)
     if not any("predictions" in part for part in parts):
         raise InputError(f"Nothing could be fitted: {parts[0]['fits']['status'].iloc[0]}.")
     tables = {
         name: pd.concat([part[name] for part in parts if name in part], ignore_index=True)
-        for name in ("fits", "parameters", "predictions", "curves")
+        for name in ("fits", "parameters", "predictions", "curves", "contrasts", "population")
     }
     hashes = cohort.fingerprints()
     tables["fits"]["trials_hash"] = hashes * len(setup.models)
@@ -92,6 +100,8 @@ def fit(
         "seed": int(seed),
         "options": _plain({"models": [model.name for model in setup.models], **options}),
         "by": columns,
+        "covariates": list(traits),
+        "pool": bool(pool),
         "data_hash": _data_hash(cohort),
         "reading": reading,
         "notes": setup.notes + cohort.notes,

@@ -24,6 +24,12 @@ def fit(
     by: Annotated[
         Many, Parameter(metavar="COLUMN", help="Fit each level of this column separately.")
     ] = None,
+    covariate: Annotated[
+        Many, Parameter(metavar="COLUMN", help="Relate each quantity to this trait of the people.")
+    ] = None,
+    pool: Annotated[
+        bool, Parameter(help="Fit a population too, and take the contrasts from it.")
+    ] = False,
     out: Annotated[
         Path | None, Parameter(metavar="DIR", help="Save the tables, draws and figure here.")
     ] = None,
@@ -38,7 +44,16 @@ def fit(
 
         if out:
             check_folder(out)
-        study = bodyself.fit(data, model, by=by or (), seed=seed, progress=progress, **keywords)
+        study = bodyself.fit(
+            data,
+            model,
+            by=by,
+            covariate=covariate,
+            pool=pool,
+            seed=seed,
+            progress=progress,
+            **keywords,
+        )
     # Neither a full disk nor a closed pipe should cost the user both the summary and the files.
     try:
         if out:

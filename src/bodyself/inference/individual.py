@@ -62,6 +62,32 @@ def fit_tables(
             yield list(zip(batch, fits, strict=True))
 
 
+def draw_tables(target: Target, trials: Sequence[Trials], seed: int) -> list[Fit]:
+    """Draws and evidence alone, for the many tables of a simulation, which share their design.
+
+    Shared prior draws then cost next to nothing a table, and need no mode. Tables that they do not
+    serve get a full fit.
+    """
+    fits: dict[int, Fit] = {}
+    if target.dimensions and all(len(one.table) for one in trials):
+        random = np.random.default_rng(seed)
+        for i, found in enumerate(shared.sample(target, trials, seed, MOST_PRIOR_DRAWS // 2)):
+            if found is not None:
+                draws = _thinned(found, random)
+                evidence, error = found.log_evidence, found.standard_error
+                fits[i] = Fit(
+                    draws[0] * np.nan, draws, log_evidence=evidence, log_evidence_se=error
+                )
+    left = [i for i in range(len(trials)) if i not in fits]
+    for batch in fit_tables(target, [trials[i] for i in left], seed):
+        fits |= {left[i]: fit for i, fit in batch}
+    return [fits[i] for i in range(len(trials))]
+
+
+def _thinned(found: Sample, random: np.random.Generator) -> np.ndarray:
+    return found.points[random.permutation(resample(found.weights, DRAWS, random))]
+
+
 def _fit(target: Target, trials: list[Trials], seed: int) -> list[Fit]:
     search = Search(target, [Table.of(one) for one in trials], target.formula.prior_points(seed))
     # A table's random numbers depend on its own trials, and on nothing else.
@@ -76,10 +102,8 @@ def _fit(target: Target, trials: list[Trials], seed: int) -> list[Fit]:
 
     def thin(i: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Equally weighted draws; the two densest of them, and a spread of likely ones."""
-        found, random = samples[i], randoms[i]
-        draws = search.prior_points[:DRAWS]
-        if found is not None:
-            draws = found.points[random.permutation(resample(found.weights, DRAWS, random))]
+        found = samples[i]
+        draws = search.prior_points[:DRAWS] if found is None else _thinned(found, randoms[i])
         likelihood, prior = target.density(draws, search.tables[i])
         return draws, draws[_ranked(likelihood + prior, [0, 1])], draws[_ranked(likelihood, ranks)]
 

@@ -13,7 +13,7 @@ from bodyself.results.draws import read_draws, write_draws
 from bodyself.results.folder import Content, check_writable, read_folder, write_folder
 from bodyself.results.summary import counted, summarise
 
-_TABLES = ("fits", "parameters", "comparison", "predictions", "curves")
+_TABLES = ("fits", "parameters", "comparison", "contrasts", "population", "predictions", "curves")
 _DRAWS, _SUMMARY, _FIGURE = "draws.nc", "summary.txt", "curves.png"
 
 
@@ -25,6 +25,8 @@ class Study:
         fits: A row a model and participant: the evidence, and a `status`.
         parameters: Posterior medians and 95% intervals of parameters and derived quantities.
         comparison: A row a model: how its family fares in the group.
+        contrasts: Differences between conditions and groups, and relations to traits.
+        population: With `pool`, each quantity's typical value and spread in each condition.
         predictions: Observed and predicted responses for each distinct design row.
         curves: Predicted responses on a fine grid.
         draws: Posterior draws of each `"model.parameter"`, over chain, draw and table.
@@ -34,6 +36,8 @@ class Study:
     fits: pd.DataFrame
     parameters: pd.DataFrame
     comparison: pd.DataFrame
+    contrasts: pd.DataFrame
+    population: pd.DataFrame
     predictions: pd.DataFrame
     curves: pd.DataFrame
     draws: xr.Dataset

@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from bodyself.analysis.comparison import leading_models
+from bodyself.analysis.estimates import LITTLE_LEARNED
 
 WIDTH = 96
-# Below this median `learned`, an estimate mostly repeats its prior and is not a finding.
-LITTLE_LEARNED = 0.4
 # A protected exceedance probability from which a family is called the winner.
 SURE = 0.95
 MOST_CONDITIONS = 8
