@@ -10,6 +10,7 @@ import pandas as pd
 
 from bodyself.data import sources, units
 from bodyself.data.cells import levels, source, tidy
+from bodyself.data.probes import fill_absent_stimuli
 from bodyself.data.record import Reading, blank, describe
 from bodyself.data.responses import read_responses, refuse_trial_numbers
 from bodyself.data.roles import COMPLEMENT, SYNONYMS
@@ -65,6 +66,7 @@ def read(
     table["participant"] = pd.array(names, dtype="str").take(person)
     units.convert_units(table, roles, person, unit, settled, reading)
     read_stimulus(table, "stimulus" in column, reading)
+    fill_absent_stimuli(table, reading)
     if not isinstance(data, pd.DataFrame):
         for name in table:
             if name != "participant" and table[name].dtype.kind == "O":

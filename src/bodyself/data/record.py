@@ -23,6 +23,7 @@ class Reading(TypedDict):
     where: dict[str, list[str]]
     delay_summary: list[float]  # to tell later whether a user changed `delay` or `stimulus`
     silent: list[str]  # participants whose every row was left out for want of an answer
+    filled: dict[str, str]  # role: what its empty cells were taken to mean
     rows: int
     left_out: dict[str, int]
     notes: list[str]
@@ -42,6 +43,7 @@ def blank() -> Reading:
         where={},
         delay_summary=[],
         silent=[],
+        filled={},
         rows=0,
         left_out={},
         notes=[],
@@ -78,6 +80,8 @@ def describe(reading: Reading, participants: list[str]) -> list[str]:
         notes.append(
             f"{subject} read as {unit}, going by {reading['units_from'][role]}{converted}."
         )
+    for role, meaning in reading["filled"].items():
+        notes.append(f"An empty {role} was read as 0: {meaning}.")
     if reading["coding"].get("column"):
         notes.append(_describe_coding(reading["coding"]))
     for column, values in reading["where"].items():

@@ -22,13 +22,19 @@ SYNONYMS = {
     "trials": "trials ntrials numtrials",
     "drift": "drift",
     "distance": "distance",
+    "probe_hz": "probehz probefreq probefrequency probefreqhz probefrequencyhz",
+    "texture_hz": (
+        "texturehz texturefreq texturefrequency texturefreqhz texturefrequencyhz "
+        "objecthz objectfreq objectfrequency objectfreqhz objectfrequencyhz"
+    ),
+    "intensity": "intensity probeintensity probeamplitude",
 }
 COMPLEMENT = {"detected": "same", "same": "detected"}
 RESPONSES = ("detected", "same", "drift")
 
 _ROLE_OF = {name: role for role, names in SYNONYMS.items() for name in names.split()}
 _KINDS_OF_NAME = ("id", "code", "number", "nr", "name")
-_HAS_UNIT = ("delay", "stimulus", "drift", "distance")
+_HAS_UNIT = ("delay", "stimulus", "drift", "distance", "intensity")
 _UNIT_SUFFIX = re.compile(
     r"(.+?)(?:\s*[(\[]\s*(?:in )?(.+?)\s*[)\]]"
     r"|[\s_./,-]*(?:in[\s_])?(ms|msecs?|milliseconds?|s(?<![a-z]s)|secs?|seconds?|mm|cm|deg)"
@@ -42,6 +48,8 @@ def recognise(name: str) -> tuple[str | None, str | None]:
     name = name.strip().casefold()
     match = _UNIT_SUFFIX.fullmatch(name)
     stem, unit = (match[1], match[2] or match[3] or match[4]) if match else (name, None)
+    if unit == "hz":  # A bare "probe" or "texture" may hold anything, so the unit is in the name.
+        stem, unit = stem + unit, None
     role = _ROLE_OF.get(re.sub(r"[\W_]", "", stem))
     # "same (0 = yes)" must not pass for "same", nor "participant (age)" for "participant".
     if unit and role not in _HAS_UNIT and not (role == "participant" and unit in _KINDS_OF_NAME):
@@ -55,6 +63,8 @@ def assign(header: Sequence[str], column: Mapping[str, str], file: str) -> dict[
     taken = set(roles.values())
     for role in SYNONYMS:
         if role in column or COMPLEMENT.get(role) in column:
+            continue
+        if role == "intensity" and roles.keys().isdisjoint({"probe_hz", "texture_hz"}):
             continue
         names = [name for name in header if recognise(name)[0] == role]
         # The delay stays the delay when it serves as another input too.
