@@ -21,3 +21,16 @@ def test_time_courses_are_thinned_and_single_numbers_run_along_the_design():
     assert over_time.lines[-1].get_label() == "delay = 290 ms"
     assert list(over_time.lines[-1].get_ydata()) == [290, 300, 310]
     assert over_design.lines[0].get_xydata()[-1].tolist() == [290, 145]
+
+
+def test_a_crossed_design_has_a_colour_a_condition_in_every_panel():
+    levels = [[0.0, 40, 240], [0.0, 40, 240], [1.0, 2, 4, 8, 16], [0, 10, np.nan]]
+    names = ["probe", "texture", "intensity", "time"]
+    beliefs = pd.MultiIndex.from_product(levels, names=names).to_frame(index=False)
+    beliefs["quantity"] = np.where(beliefs["time"].isna(), "in all", "so far")
+    over_time, over_design = beliefs_figure(beliefs.assign(value=beliefs["intensity"])).axes
+    colours = [line.get_color() for line in over_time.lines]
+    assert len(set(colours)) == 9
+    assert [line.get_color() for line in over_design.lines] == colours
+    assert over_time.lines[1].get_label() == "probe = 0, texture = 40, intensity = 4"
+    assert list(over_time.lines[1].get_ydata()) == [4, 4]

@@ -46,7 +46,7 @@ def test_a_continuous_stimulus_is_binned():
 
 
 def test_too_many_conditions_are_pooled_and_it_says_so():
-    series = series_of(made_up_study(levels=list("abcdefghi")))
+    series = series_of(made_up_study(levels=list("abcdefghijklm")))
     assert (len(series.conditions), series.remark) == (1, "pooled over movement")
 
 
@@ -68,3 +68,11 @@ def test_failed_fits_still_show_the_data():
     figure = figure_of(study)
     figure.draw_without_rendering()
     assert len(figure.axes[-1].collections[-1].get_offsets()) == 3 * 2 * 6
+
+
+def test_a_condition_tested_at_one_level_has_no_curve():
+    study = made_up_study()
+    rows = study.predictions.query("movement == 'active' or delay == 0")
+    series = response_series(rows, study.curves, "detected", study.run)
+    assert set(series.points["condition"]) == {0, 1}
+    assert set(series.lines["condition"]) == {series.conditions.index("movement = active")}

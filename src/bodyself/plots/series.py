@@ -64,6 +64,9 @@ def response_series(
     lines = _coordinates(fitted, "predicted", along, levels, columns)
     lines = lines.groupby(["model", "participant", "condition", "x"], sort=False)["y"].mean()
     lines = lines.reset_index()
+    spans = points.groupby("condition")["x"].nunique() > 1
+    if spans.any():  # A curve through one point, such as catch trials, would be the prior's.
+        lines = lines[lines["condition"].isin(spans.index[spans])]
     if not along:
         lines = pd.concat([lines.assign(x=lines["x"] + side) for side in (-0.35, 0.35)])
 

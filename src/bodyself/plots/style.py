@@ -10,7 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, whose colours stay apart under every common colour blindness.
+COLOURS: tuple[str, ...]
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+# Four of Tol's muted colours follow, since three probes by three textures already make nine.
+COLOURS += ("#882255", "#332288", "#999933", "#44AA99")
 DASHES: tuple[Any, ...] = ("solid", "dashed", "dotted", "dashdot")
 FAINT = "#CCCCCC"
 
