@@ -10,14 +10,12 @@ from scipy.optimize import minimize
 
 import bodyself
 from benchmarks.cohorts import DELAYS, delay_counts, psignifit_seconds
-from benchmarks.timing import DATA, Line, command, timed
+from benchmarks.timing import DATA, SPEECH, Line, command, timed
 from bodyself.analysis.cohort import Cohort
 from bodyself.api.setup import prepare
 from bodyself.inference.search import Search
 from bodyself.inference.target import Table, Target
 from bodyself.model.formula import Formula
-
-SPEECH = ["--column", "detected=detected_delay", "--where", "trial_type=random1,random2"]
 
 
 def search_of(counts, model="delay-hmm"):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("BODYSELF_DATA", ROOT.parent / "shared" / "data"))
+SPEECH = ["--column", "detected=detected_delay", "--where", "trial_type=random1,random2"]
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,8 @@ def test_few_levels_stay_and_a_continuous_stimulus_gets_equal_bins():
 
 
 def test_the_divergence_keeps_observed_rates_half_a_trial_from_the_ends():
-    seen = Observed("r", True, {}, np.array([10, 10]), np.array([0.0, 0.6]), {}, np.arange(2))
+    seen = Observed(
+        "r", True, {}, np.array([10, 10]), np.array([0.0, 0.6]), {}, *[np.arange(2)] * 2
+    )
     expected = entropy([0.1, 0.9], [0.05, 0.95]) + entropy([0.5, 0.5], [0.6, 0.4])
     assert divergence(seen, np.array([0.1, 0.5])) == pytest.approx(expected)

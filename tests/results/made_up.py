@@ -25,6 +25,7 @@ def made_up_study(people=("007", "NA", "p3"), levels=("active", "passive"), dela
         trials=144,
         log_evidence=[MODELS[model][1] + rng.normal() for model in rows["model"]],
         status="ok",
+        predictive_p=0.5,
         family=[MODELS[model][0] for model in rows["model"]],
         trials_hash="0123e4",
     )
@@ -77,7 +78,10 @@ def made_up_study(people=("007", "NA", "p3"), levels=("active", "passive"), dela
         "responses": {"detected": detected},
     }
     curves = predicted(np.linspace(0, 417, 41))
-    group = (pd.DataFrame(columns=part.COLUMNS, dtype="str") for part in (contrasts, population))
+    group = (
+        pd.DataFrame(columns=columns, dtype="str")
+        for columns in (contrasts.COLUMNS, ["model", "parameter", *population.COLUMNS])
+    )
     return Study(
         fits, parameters, compare(fits, ["movement"]), *group, predictions, curves, draws, run
     )

@@ -1,7 +1,7 @@
 """Posterior draws as named quantities, with their intervals and what the data taught."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -65,6 +65,12 @@ def quantities(model: Model, target: Target, points: np.ndarray, trials: Trials)
                 message = at_levels(caveat.message + " " * bool(cell), cell)
                 found.messages.append(caveat.message if name == caveat.quantity else message)
     return found
+
+
+def without_values(found: Quantities, quantities: Collection[str]) -> Quantities:
+    """The same draws, with both ends of some quantities open, which makes their caveats moot."""
+    names = [name for name, (quantity, _) in found.origins.items() if quantity in quantities]
+    return replace(found, opens={name: {"lower", "upper"} for name in names}, messages=[])
 
 
 def estimates(posterior: Quantities, prior: Quantities) -> list[dict[str, Any]]:

@@ -1,8 +1,8 @@
 """Observed responses beside the posterior's predictions, and the curves between them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,7 @@ GRID = 32  # points on a curve
 MOST_CURVES = 16  # for one table: its most frequent conditions
 MOST_LEVELS = 12  # a stimulus with more is continuous
 BINS = 6
+CHECKED = 250  # draws kept for the predictive check
 
 
 @dataclass(frozen=True)
@@ -46,13 +47,15 @@ class Layout:
         copies = {"stimulus": "delay"} if copied else {}
         ranges = {name: (design[name].min(), design[name].max()) for name in inputs}
         responses, along = {}, {}
-        for name, column in models[0].responses.items():
+        for name in models[0].responses:
             alike = (name, COMPLEMENT.get(name, name))
             own = next((x for x in alike if x in answered and x in cohort.trials.counts), name)
             asked = [m.responses[x].along for m in models for x in alike if x in m.responses]
             choices = [copies.get(x, x) for x in (*asked, *inputs) if x in inputs]
             varying = [x for x in choices if ranges[x][0] < ranges[x][1]]
-            responses[own], along[own] = column, next(iter(varying), None)
+            told = [_as(own, x, m.responses[x]) for m in models for x in alike if x in m.responses]
+            responses[own] = max(told, key=lambda column: abs(column.direction))
+            along[own] = next(iter(varying), None)
         units = {name: column.unit for m in models[::-1] for name, column in m.inputs.items()}
         units = {"delay": "ms"} | units
         cells = pd.DataFrame(max((m.cells for m in models), key=lambda cells: len(cells[0])))
@@ -83,6 +86,14 @@ class Layout:
         return pd.concat([design, levels, pd.DataFrame(others)], axis=1)
 
 
+def _as(wanted: str, name: str, column: Column) -> Column:
+    """The column of a response, or of its complement if that is `wanted`."""
+    flipped: Any = -column.direction
+    return (
+        column if name == wanted else replace(column, direction=flipped, chance=1 - column.chance)
+    )
+
+
 @dataclass(frozen=True)
 class Observed:
     """One table's distinct design rows for a response, and the grid of its curves."""
@@ -94,6 +105,7 @@ class Observed:
     observed: np.ndarray
     grid: Arrays
     bins: np.ndarray
+    conditions: np.ndarray
 
     @classmethod
     def of(cls, trials: Trials, response: str, layout: Layout) -> "Observed":
@@ -106,9 +118,8 @@ class Observed:
         along = layout.along[response]
         if along is None:
             nothing = {name: x[:0] for name, x in design.items()}
-            return cls(
-                response, binary, design, counts, totals / counts, nothing, np.arange(len(counts))
-            )
+            each = np.arange(len(counts))
+            return cls(response, binary, design, counts, totals / counts, nothing, each, each)
         moving = [along, *(copy for copy, original in layout.copies.items() if original == along)]
         others = [x for name, x in design.items() if name not in moving]
         condition, example = distinct_rows(others)
@@ -117,7 +128,7 @@ class Observed:
         line = np.tile(np.linspace(*layout.ranges[along], GRID), len(frequent))
         bins, _ = distinct_rows([condition, binned(design[along], counts)])
         grid |= dict.fromkeys(moving, line)
-        return cls(response, binary, design, counts, totals / counts, grid, bins)
+        return cls(response, binary, design, counts, totals / counts, grid, bins, condition)
 
 
 def binned(stimulus: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -129,28 +140,35 @@ def binned(stimulus: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return ((np.cumsum(totals) - totals / 2) / totals.sum() * BINS).astype(int)[level]
 
 
-def predicted(
-    model: Model, target: Target, draws: np.ndarray, seen: Observed
-) -> tuple[Arrays, Arrays]:
-    """The columns of one table's rows in `predictions.csv`, and in `curves.csv`."""
+class Predicted(NamedTuple):
+    """One table's columns of `predictions.csv` and `curves.csv`; and some draws of its rows."""
+
+    rows: Arrays
+    curves: Arrays
+    means: np.ndarray
+    variances: np.ndarray
+
+
+def predicted(model: Model, target: Target, draws: np.ndarray, seen: Observed) -> Predicted:
     design = {name: np.append(x, seen.grid[name]) for name, x in seen.design.items()}
     own = seen.response if seen.response in model.responses else COMPLEMENT[seen.response]
 
-    def summarise(rows: np.ndarray) -> np.ndarray:
+    def summarise(rows: np.ndarray) -> tuple[np.ndarray, ...]:
         chosen = {name: design[name][rows] for name in (*model.inputs, "cell")}
         table = Table(chosen | {"trials": np.ones(len(rows))}, {}, {})
-        means = np.sort(target.over(_means, draws, table)[own].T.copy())
-        means = means if own == seen.response else 1 - means[:, ::-1]
-        lower, _, upper = sorted_quantiles(means)
-        return np.column_stack([means.mean(1), lower, upper])
+        means, variances = (x.T for x in target.over(_moments, draws, table)[own])
+        means = means if own == seen.response else 1 - means
+        lower, _, upper = sorted_quantiles(np.sort(np.ascontiguousarray(means)))
+        return means.mean(1), lower, upper, means[:, :CHECKED].copy(), variances[:, :CHECKED].copy()
 
-    results = in_batches(summarise, len(design["cell"]), 48).T
+    *results, means, variances = in_batches(summarise, len(design["cell"]), 48)
     design["response"] = np.full(len(design["cell"]), seen.response)
     estimated = dict(zip(("predicted", "lower", "upper"), results, strict=True))
     rows = len(seen.trials)
     data = {"trials": seen.trials.astype(int), "observed": seen.observed}
     at_rows = {name: x[:rows] for name, x in (design | data | estimated).items()}
-    return at_rows, {name: x[rows:] for name, x in (design | estimated).items()}
+    curves = {name: x[rows:] for name, x in (design | estimated).items()}
+    return Predicted(at_rows, curves, means[:rows], variances[:rows])
 
 
 def divergence(seen: Observed, expected: np.ndarray) -> float:
@@ -166,5 +184,6 @@ def divergence(seen: Observed, expected: np.ndarray) -> float:
     return float((rel_entr(model, data) + rel_entr(np.maximum(1 - model, 0), 1 - data)).sum())
 
 
-def _means(formula: Formula, point: Array, table: Table) -> dict[str, Array]:
-    return formula.means(formula.values(point), table.design)
+def _moments(formula: Formula, point: Array, table: Table) -> dict[str, Any]:
+    values = formula.values(point)
+    return formula.measure(lambda _, one: (one.mean, one.variance), values, table.design)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bodyself.analysis.checks import oddity, predictive_p
 from bodyself.analysis.cohort import Cohort
-from bodyself.analysis.estimates import Quantities, estimates, quantities
+from bodyself.analysis.estimates import Quantities, estimates, quantities, without_values
 from bodyself.analysis.predictions import Layout, Observed, divergence, predicted
 from bodyself.data.pooling import Arrays, Trials
 from bodyself.inference.individual import DRAWS, Fit, fit_tables
@@ -46,6 +47,7 @@ def observe(cohort: Cohort, layout: Layout) -> list[list[Observed]]:
 def fit_model(
     model: Model,
     cohort: Cohort,
+    layout: Layout,
     observed: list[list[Observed]],
     seed: int,
     progress: Callable[[int], None],
@@ -56,7 +58,7 @@ def fit_model(
 
     def describe(numbered: tuple[int, Fit]) -> tuple[int, Rows]:
         i, fit = numbered
-        return i, _rows(model, target, trials[i], fit, observed[i], prior_points)
+        return i, _rows(model, target, trials[i], fit, layout, observed[i], prior_points)
 
     rows: dict[int, Rows] = {}
     for batch in fit_tables(target, trials, seed):
@@ -70,6 +72,7 @@ def _rows(
     target: Target,
     trials: Trials,
     fit: Fit,
+    layout: Layout,
     observed: list[Observed],
     prior_points: np.ndarray,
 ) -> Rows:
@@ -78,27 +81,36 @@ def _rows(
         named = [(name, one.unit, "derived") for name, one in model.quantities.items()]
         named += [(name, model.parameters[name].unit, "parameter") for name in model.free_names]
         empty = [{"parameter": name, "unit": unit, "kind": kind} for name, unit, kind in named]
-        return Rows(_fit_row(model, fit, count, target.dimensions, math.nan, []), empty)
+        return Rows(_fit_row(model, fit, count, target.dimensions, []), empty)
     posterior, prior = (quantities(model, target, x, trials) for x in (fit.draws, prior_points))
-    both = [predicted(model, target, fit.draws, seen) for seen in observed]
-    divergences = [
-        divergence(seen, at_rows["predicted"])
-        for seen, (at_rows, _) in zip(observed, both, strict=True)
-        if seen.binary
-    ]
+    messages, divergences, checks = [], [], []
+    foreseen = [predicted(model, target, fit.draws, seen) for seen in observed]
+    for seen, own in zip(observed, foreseen, strict=True):
+        odd, hopeless = oddity(seen, layout.responses[seen.response], layout.along[seen.response])
+        messages.append(odd)
+        if hopeless:
+            posterior = without_values(posterior, {caveat.quantity for caveat in model.caveats})
+        divergences += [divergence(seen, own.rows["predicted"])] if seen.binary else []
+        checks.append(predictive_p(seen, own.means, own.variances))
     kl = sum(divergences) if divergences else math.nan
     free = len(posterior.draws.keys() & set(model.free_names))
     return Rows(
-        _fit_row(model, fit, count, free, kl, posterior.messages),
+        _fit_row(model, fit, count, free, messages + posterior.messages, kl, min(checks)),
         estimates(posterior, prior),
-        [at_rows for at_rows, _ in both],
-        [curve for _, curve in both],
+        [own.rows for own in foreseen],
+        [own.curves for own in foreseen],
         posterior,
     )
 
 
 def _fit_row(
-    model: Model, fit: Fit, trials: int, free: int, kl: float, messages: list[str]
+    model: Model,
+    fit: Fit,
+    trials: int,
+    free: int,
+    messages: list[str],
+    kl: float = math.nan,
+    check: float = math.nan,
 ) -> dict[str, Any]:
     return {
         "trials": trials,
@@ -110,6 +122,7 @@ def _fit_row(
         "log_evidence_se": fit.log_evidence_se,
         "log_evidence_laplace": fit.log_evidence_laplace,
         "status": "; ".join(dict.fromkeys(filter(None, [fit.problem, *messages]))) or "ok",
+        "predictive_p": check,
         "family": model.family or model.name,
         "log_density_mode": fit.log_density_mode,
         "effective_draws": fit.effective_draws,

@@ -80,7 +80,7 @@ def fit(
                 progress(f"Fitting {name}", before + done, len(setup.models) * count)
 
         report(0)
-        rows = fit_model(model, cohort, observed, seed, report)
+        rows = fit_model(model, cohort, layout, observed, seed, report)
         group = group_tables(model, cohort, rows, traits, pool, seed)
         parts.append(result_tables(model, cohort, layout, rows, POOLED if pool else ()) | group)
         draws |= _stacked(model, rows)

@@ -99,7 +99,7 @@ class Formula:
         return jax.tree.map(select, stacked)
 
     def measure(
-        self, function: Callable[[str, Distribution], Array], values: Values, design: Design
+        self, function: Callable[[str, Distribution], Any], values: Values, design: Design
     ) -> dict[str, Array]:
         """`function` of each response's name and predicted distribution, for each row."""
 

@@ -57,7 +57,7 @@ def delay_hmm(table: pd.DataFrame) -> Model:
         },
         inputs={"delay": Column(unit="ms", meaning="delay between the two signals")},
         responses={"detected": Column("yes/no", direction=1, symmetric=True)},
-        settings={"step": step},
+        settings={"step": step, "most_tested": longest},
         predict=predict,
         derive=derive,
         explain=explain,
@@ -126,8 +126,8 @@ CAVEATS = (
     ),
     Caveat(
         "threshold",
-        "may miss even the longest delays, so the threshold is a lower bound",
-        lambda found: (found["slope"] > 0) & (found["threshold"] == WINDOW * found["step"]),
+        "the threshold may lie above the range tested, so it is a lower bound",
+        lambda found: (found["slope"] > 0) & (found["threshold"] >= found["most_tested"]),
         "upper",
     ),
 )

@@ -51,7 +51,8 @@ class Study:
 
     def summary(self) -> str:
         """The findings in plain words, about a screen long."""
-        return summarise(self.fits, self.parameters, self.comparison, self.run)
+        group = self.comparison, self.contrasts, self.population
+        return summarise(self.fits, self.parameters, *group, self.run)
 
     def save(self, folder: str | Path) -> None:
         """Write everything into `folder`, replacing an earlier fit there and nothing else."""

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,27 +10,38 @@ import pandas as pd
 
 from bodyself.analysis.comparison import leading_models
 from bodyself.analysis.estimates import LITTLE_LEARNED
+from bodyself.results.findings import differences, flags, listed, number, populations
 
 WIDTH = 96
+# Below this, one condition's trials say nothing of a parameter that other conditions do measure.
+NOTHING_LEARNED = 0.1
 # A protected exceedance probability from which a family is called the winner.
 SURE = 0.95
 MOST_CONDITIONS = 8
 
 
 def summarise(
-    fits: pd.DataFrame, parameters: pd.DataFrame, comparison: pd.DataFrame, run: Mapping[str, Any]
+    fits: pd.DataFrame,
+    parameters: pd.DataFrame,
+    comparison: pd.DataFrame,
+    contrasts: pd.DataFrame,
+    population: pd.DataFrame,
+    run: Mapping[str, Any],
 ) -> str:
     """How the table was read, which family wins, the group's estimates, and who was flagged."""
     by = list(run["by"])
     levels = _split(comparison, by)
     shown = dict(list(levels.items())[:MOST_CONDITIONS])
+    leading = leading_models(comparison, by)
     alone = fits["participant"].nunique() == 1
     spread = "median (95% interval)" if alone else "group median (middle half of the participants)"
     sections = {
         "The data": _data(fits, run),
         "Which model explains the responses best?": _verdicts(shown, _split(fits, by)),
         f"Estimates: {spread}": _estimates(shown, _split(parameters, by), alone),
-        "Flagged fits": _flags(fits, by),
+        "What differs? (95% intervals)": _wrap(*differences(contrasts, parameters, leading)),
+        "The population (95% intervals)": _wrap(*populations(population, leading)),
+        "Flagged fits": _flags(fits, by, leading),
     }
     if len(shown) < len(levels):
         hidden = f"Only {len(shown)} of {len(levels)} conditions are shown; the tables hold all."
@@ -50,7 +61,7 @@ def counted(count: int, noun: str) -> str:
 def _data(fits: pd.DataFrame, run: Mapping[str, Any]) -> list[str]:
     people = counted(fits["participant"].nunique(), "participant")
     trials = counted(int(fits.groupby("model")["trials"].sum().max()), "trial")
-    apart = f", fitted separately for each {_listed(run['by'])}" if run["by"] else ""
+    apart = f", fitted separately for each {listed(run['by'])}" if run["by"] else ""
     return _wrap(f"{people} and {trials}{apart}.", " ".join(run["reading"]["notes"]), *run["notes"])
 
 
@@ -74,7 +85,7 @@ def _verdicts(levels: Mapping[str, pd.DataFrame], fits: Mapping[str, pd.DataFram
         )
     members = pd.concat(levels.values()).groupby("family", sort=False)["model"].unique()
     for family, names in members[members.map(len) > 1].items():
-        lines += _wrap(f"{_listed(names)} form the {family} family and are not ranked within it.")
+        lines += _wrap(f"{listed(names)} form the {family} family and are not ranked within it.")
     return lines
 
 
@@ -110,9 +121,7 @@ def _left_out(models: pd.DataFrame, fits: pd.DataFrame) -> list[str]:
     if not compared:
         return []
     failed = models.loc[models["participants"] == 0, "model"]
-    sentences = (
-        [f"Left out, having failed for everybody: {_listed(failed)}."] if len(failed) else []
-    )
+    sentences = [f"Left out, having failed for everybody: {listed(failed)}."] if len(failed) else []
     if missing := fits["participant"].nunique() - compared:
         sentences.append(f"Left out for a failed fit: {counted(missing, 'participant')}.")
     return sentences
@@ -156,7 +165,8 @@ def _estimates(
             bound = 0 if alone else np.isinf(group[["lower", "upper"]]).any(axis="columns").sum()
             bounds = bounds or bound > 0
             # Where most people have only a bound, their median is the prior's doing.
-            cell = "unknown" if bound > len(group) / 2 else _spread(group, alone)
+            idle = kind == "parameter" and group["learned"].median() < NOTHING_LEARNED
+            cell = "unknown" if idle or bound > len(group) / 2 else _spread(group, alone)
             cell += f" [{bound}]" if bound else ""
             row = cells.setdefault((model, f"{name} ({unit})" if unit else name), {})
             row[level], row["learned"] = cell, f"{learned[model, name]:.0%}"
@@ -174,7 +184,7 @@ def _estimates(
     if bounds:
         lines += _wrap("[n]: for n people the data give only a bound, or no value at all.")
     for model, names in unlearned.items():
-        lines += _wrap(f"{model}: the data taught little about {_listed(names)}.")
+        lines += _wrap(f"{model}: the data taught little about {listed(names)}.")
     return lines
 
 
@@ -187,12 +197,12 @@ def _spread(people: pd.DataFrame, alone: bool) -> str:
     else:
         middle, low, high = people["estimate"].quantile([0.5, 0.25, 0.75])
     if np.isinf([low, high]).any():
-        return f"above {_number(low)}" if np.isinf(high) else f"below {_number(high)}"
-    return f"{_number(middle)} ({_number(low)} to {_number(high)})"
+        return f"above {number(low)}" if np.isinf(high) else f"below {number(high)}"
+    return f"{number(middle)} ({number(low)} to {number(high)})"
 
 
-def _flags(fits: pd.DataFrame, by: Sequence[str]) -> list[str]:
-    flagged = fits[fits["status"] != "ok"]
+def _flags(fits: pd.DataFrame, by: Sequence[str], leading: Sequence[str]) -> list[str]:
+    flagged = flags(fits, leading)
     if flagged.empty:
         return ["None."]
     who = flagged["participant"].astype(str)
@@ -203,7 +213,7 @@ def _flags(fits: pd.DataFrame, by: Sequence[str]) -> list[str]:
     lines = []
     for reason, rows in reasons[:6]:
         models = ", ".join(rows["model"].unique())
-        people = _listed(rows["who"].unique(), most=4)
+        people = listed(rows["who"].unique(), most=4)
         lines += _wrap(f"{reason[:1].upper()}{reason[1:]} [{models}]: {people}.")
     if len(reasons) > 6:
         lines += _wrap(f"And {counted(len(reasons) - 6, 'other reason')}.")
@@ -242,17 +252,6 @@ def _wrap(*sentences: str) -> list[str]:
 def _printable(text: str) -> str:
     """Control characters in a name would be commands to the terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
-
-
-def _listed(names: Iterable[str], most: int = 12) -> str:
-    names = list(names)
-    if len(names) > most + 1:
-        names = [*names[:most], f"{len(names) - most} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}".rstrip(".")
 
 
 def _probability(value: float) -> str:

@@ -1,0 +1,70 @@
+"""Checks on each participant: do the answers make sense, and can the model reproduce them?"""
+
+import numpy as np
+from scipy.special import chdtrc
+
+from bodyself.analysis.predictions import Observed
+from bodyself.model import Column
+
+FEWEST_TRIALS = 12  # fewer cannot show that answers are odd
+SURE, RISING = 2.58, 1.645  # in standard errors
+
+
+def oddity(seen: Observed, column: Column, along: str | None) -> tuple[str, bool]:
+    """What is odd about one table's yes/no answers, and whether it rules out a threshold."""
+    total, rate = seen.trials.sum(), np.average(seen.observed, weights=seen.trials)
+    if not seen.binary or total < FEWEST_TRIALS:
+        return "", False
+    if rate in (0, 1):
+        return "gives one answer only", True
+    if not column.direction or along is None:
+        return "", False
+    stimulus = np.abs(seen.design[along]) if column.symmetric else seen.design[along]
+    trend = column.direction * _trend(seen, stimulus)
+    if trend < -SURE:
+        return f"answers run the wrong way with {along}, so yes and no may be swapped", True
+    if not trend < RISING:
+        return "", False
+    if abs(rate - column.chance) < SURE * np.sqrt(column.chance * (1 - column.chance) / total):
+        return f"may answer at random, with no dependence on {along}", True
+    return f"answers show no clear dependence on {along}", False
+
+
+def _trend(seen: Observed, stimulus: np.ndarray) -> float:
+    """The z of a rise in yes with the stimulus's rank, within conditions (Mantel 1963)."""
+    rank = np.unique(stimulus, return_inverse=True)[1]
+    trials = np.bincount(seen.conditions, seen.trials)
+    rate, middle = (
+        (np.bincount(seen.conditions, seen.trials * x) / trials)[seen.conditions]
+        for x in (seen.observed, rank)
+    )
+    if (rank == middle).all():  # No condition has two stimuli.
+        return np.nan
+    variance = seen.trials @ ((rank - middle) ** 2 * rate * (1 - rate))
+    return seen.trials @ ((rank - middle) * seen.observed) / np.sqrt(variance) if variance else 0.0
+
+
+def predictive_p(seen: Observed, means: np.ndarray, variances: np.ndarray) -> float:
+    """How often data simulated from the posterior misfit more than the observed data do.
+
+    `means` and `variances` are a trial's, rows × draws. The misfit is χ² over the bins of `kl`.
+    """
+    order = np.argsort(seen.bins, stable=True)
+    starts = np.flatnonzero(np.diff(seen.bins[order], prepend=-1))
+
+    def by_bin(x: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(x[order], starts)
+
+    trials = seen.trials[:, None]
+    expected, spread = by_bin(trials * means), by_bin(trials * variances) + 1e-12
+
+    def misfit(totals: np.ndarray) -> np.ndarray:
+        return ((totals - expected) ** 2 / spread).sum(0)
+
+    observed = misfit(by_bin(trials * seen.observed[:, None]))
+    if not seen.binary:
+        return float(chdtrc(len(starts), observed).mean())
+    # The same numbers for every table, so that a result does not depend on its company.
+    again = np.random.default_rng(0).binomial(trials.astype(int), means.clip(0, 1))
+    replicated = misfit(by_bin(again))
+    return float((replicated >= observed * (1 - 1e-9)).mean())

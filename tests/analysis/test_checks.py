@@ -1,0 +1,39 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import bodyself
+
+DESIGN = pd.DataFrame({"delay": [0, 83, 167, 250, 333, 417], "trials": 24})
+
+
+@pytest.mark.parametrize("answer", ["detected", "same"])
+def test_odd_participants_are_named_and_given_no_threshold(root, answer):
+    trials = bodyself.read(root / "tests" / "data" / "inputs" / "odd-participants.csv")
+    study = bodyself.fit(
+        pd.DataFrame(trials[["participant", "delay", answer]].to_dict("list")), "psychometric"
+    )
+    status = study.fits.set_index("participant")["status"]
+    assert (status[["p01", "p02", "p03"]] == "ok").all()
+    assert "one answer" in status["never"]
+    assert "swapped" in status["swapped"]
+    assert "at random" in status["random"]
+    thresholds = study.parameters.query("parameter == 'threshold'").set_index("participant")
+    assert thresholds["estimate"].isna().to_dict() == (status != "ok").to_dict()
+
+
+def test_a_threshold_beyond_the_delays_tested_is_a_bound():
+    table = DESIGN.assign(
+        participant="slow", delay=DESIGN["delay"] / 2, detected=[0, 0, 0, 1, 3, 6]
+    )
+    study = bodyself.fit(table, ["delay-hmm", "psychometric"])
+    assert study.fits["status"].str.contains("above the range tested").all()
+    assert np.isposinf(study.parameters.query("parameter == 'threshold'")["upper"]).all()
+
+
+def test_the_predictive_check_passes_the_models_own_data_and_fails_a_zigzag():
+    trials = bodyself.simulate("psychometric", DESIGN, participants=40)
+    assert bodyself.fit(trials, "psychometric").fits["predictive_p"].between(0.01, 1).all()
+    study = bodyself.fit(DESIGN.assign(detected=[0, 20, 3, 22, 8, 24]), "psychometric")
+    assert study.fits["predictive_p"][0] < 0.01
+    assert "model misses these answers" in study.summary()
