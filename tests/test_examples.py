@@ -26,6 +26,14 @@ def test_the_stated_command_makes_the_simulated_study(root, monkeypatch, capsys)
     pd.testing.assert_frame_equal(made, pd.read_csv(file), rtol=1e-12)
 
 
+def test_the_stated_code_makes_the_simulated_tactile_study(root, monkeypatch, tmp_path):
+    [code] = blocks(root / "examples" / "README.md", "python")
+    monkeypatch.chdir(tmp_path)
+    exec(code.replace('"examples/', f'"{root.as_posix()}/examples/'), {})
+    made, kept = (pd.read_csv(x / "touch-detection.csv") for x in (tmp_path, root / "examples"))
+    pd.testing.assert_frame_equal(made, kept)
+
+
 def test_the_docs_show_the_heading_model_whole_in_under_30_lines(root):
     source = (root / "examples" / "heading.py").read_text(encoding="utf-8")
     assert source in blocks(root / "docs" / "own-model.md", "python")

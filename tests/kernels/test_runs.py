@@ -8,6 +8,7 @@ from bodyself.kernels import chain, runs, small
 from bodyself.kernels.float64 import in_float64
 
 STEPS = 64
+share_of_run = jax.jit(runs.share_of_run, static_argnums=(2, 4))
 
 
 @in_float64
@@ -42,3 +43,13 @@ def test_small_products_are_matrix_products_over_a_batch():
     np.testing.assert_allclose(
         small.product(first, second), np.einsum("ijb,jkb->ikb", first, second)
     )
+
+
+@given(seed=st.integers(0, 2**32), state=st.integers(0, 2))
+def test_the_share_of_a_run_is_its_mean_over_every_path(seed, state):
+    before, after, *matrix = np.random.default_rng(seed).random((5, 3))
+    paths = np.indices([3] * 5).reshape(5, -1)
+    weights = before[paths[0]] * np.array(matrix)[paths[:-1], paths[1:]].prod(0) * after[paths[-1]]
+    expected = np.average((paths[1:] == state).mean(0), weights=weights)
+    share = in_float64(share_of_run)(list(before), [list(x) for x in matrix], 4, list(after), state)
+    assert float(share) == pytest.approx(expected, abs=1e-12)

@@ -18,7 +18,8 @@ from jax.scipy.special import ndtr
 from numpyro.distributions import Beta, Distribution, LogNormal, Uniform
 
 from bodyself.data import find, numbers
-from bodyself.data.cells import refuse
+from bodyself.data.cells import refuse, source
+from bodyself.errors import InputError
 from bodyself.model import Caveat, Column, Design, Model, Parameter, Quantity, Values
 from bodyself.observers import touch_chain
 from bodyself.observers.lapse import answer, lapse
@@ -34,6 +35,10 @@ RATES = {
     "incongruent_rate": Quantity("", "detection rate of other probes during movement"),
     "suppression": Quantity("", "incongruent_rate - congruent_rate"),
 }
+UNGRADED = (
+    "No column of intensities was found, so touch-hmm takes all probes to be felt alike, and gives "
+    "no thresholds. If there is one, name it with --column intensity=COLUMN."
+)
 
 
 def touch_hmm(table: pd.DataFrame) -> Model:
@@ -41,9 +46,17 @@ def touch_hmm(table: pd.DataFrame) -> Model:
     highest = BIN_HZ * (BINS - 1)
     probe, texture = (_column(table, name, highest) for name in ("probe_hz", "texture_hz"))
     intensity = _column(table, "intensity", np.inf)
-    tested = np.unique(intensity[intensity > 0])
+    if "db" in source(table, "intensity").casefold():
+        raise InputError(
+            f"The column {source(table, 'intensity')!r} seems to hold decibels, but touch-hmm "
+            "needs amplitudes, with 0 for no probe. Convert them: 10 ** (dB / 20)."
+        )
+    probe = np.where(intensity == 0, 0, probe)
+    tested = np.unique(intensity[(intensity > 0) & (probe > 0)])
+    tested = tested if len(tested) else np.ones(1)  # Catch trials alone give no scale.
+    graded = find(table, "intensity") is not None
     pairs = pd.DataFrame({"probe": probe, "texture": texture}).dropna().drop_duplicates()
-    observer = _observer(tuple(sorted(pairs.itertuples(index=False, name=None))), len(tested) > 0)
+    observer = _observer(tuple(sorted(pairs.itertuples(index=False, name=None))), graded)
     parameters = {}
     for cause, (internal, share) in TRANSITIONS.items():
         meanings = f"P({cause} → internal)", f"share of the rest that goes {cause} → external"
@@ -79,6 +92,7 @@ def touch_hmm(table: pd.DataFrame) -> Model:
         explain=observer.explain,
         quantities=observer.quantities(),
         caveats=observer.caveats(),
+        notes=() if graded else (UNGRADED,),
     )
 
 
@@ -94,14 +108,23 @@ class Observer:
         return {"detected": answer(values, detection(design.get("intensity")))}
 
     def derive(self, values: Values, design: Design) -> dict[str, Array]:
-        found = self._thresholds(values) if self._conditions else {}
+        """A quantity is NaN where the table has no probe in the conditions that it is about."""
+        probe, texture = design["probe_hz"], design["texture_hz"]
+        probes = design["trials"] * (probe > 0) * (design.get("intensity", 1) > 0)
+        found: dict[str, Array] = {}
+        if self._conditions:
+            at = {
+                pair: jnp.where(
+                    (probes * (probe == pair[0]) * (texture == pair[1])).any(), x, np.nan
+                )
+                for pair, x in zip(self._conditions, self._thresholds(values), strict=True)
+            }
+            found |= {_name("threshold", pair): x for pair, x in at.items()}
+            found |= {_name("rise", pair): at[pair] - at[pair[0], 0] for pair in self._rises}
         if "suppression" in self.quantities():
             rates = self.predict(values, design)["detected"].mean
-            probe, texture = design["probe_hz"], design["texture_hz"]
-            felt = design["trials"] * (probe > 0) * (texture > 0)
-            felt *= design["intensity"] > 0 if self.graded else 1
             congruent, incongruent = (
-                jnp.average(rates, weights=felt * chosen)
+                jnp.average(rates, weights=probes * (texture > 0) * chosen)
                 for chosen in (probe == texture, probe != texture)
             )
             found |= dict(
@@ -110,11 +133,13 @@ class Observer:
         return found
 
     def explain(self, values: Values, design: Design) -> dict[str, Array]:
-        """The belief in each cause through the trial, if the probe reaches the chain."""
+        """The belief in each cause through the trial, averaged over probes felt and missed."""
         reached, own = self._strength(values, design["probe_hz"], design.get("intensity"))
-        probe = jnp.where(reached > 0, design["probe_hz"], 0)
         follow = jax.vmap(touch_chain.beliefs, (None, 0, 0, 0), out_axes=1)
-        beliefs = follow(values, probe, design["texture_hz"], jnp.where(reached > 0, own, 1)).T
+        probe, texture, ones = design["probe_hz"], design["texture_hz"], jnp.ones(len(reached))
+        felt = follow(values, probe, texture, own * ones).T
+        missed = follow(values, 0 * probe, texture, ones).T
+        beliefs = reached[:, None] * felt + (1 - reached[:, None]) * missed
         lead, length, _, _ = touch_chain.lengths()
         named = list(zip(CAUSES, beliefs, strict=True))
         return {
@@ -183,7 +208,7 @@ class Observer:
         reached = (probe > 0) * (intensity > 0) * ndtr(jnp.log(ratio) / values["spread"])
         return reached, jnp.exp(-intensity / values["own_intensity"])
 
-    def _thresholds(self, values: Values) -> dict[str, Array]:
+    def _thresholds(self, values: Values) -> Array:
         """The intensity at which p = ½ in each condition, by bisection on its logarithm."""
         detection = self._detection(values, *np.transpose(self._conditions))
 
@@ -194,10 +219,7 @@ class Observer:
 
         ends = values["least_tested"] / SEARCHED, values["most_tested"] * SEARCHED
         low, high = (jnp.full(len(self._conditions), end) for end in ends)
-        _, high = jax.lax.fori_loop(0, 20, halve, (low, high))
-        found = dict(zip(self._conditions, high, strict=True))
-        rises = {_name("rise", pair): found[pair] - found[pair[0], 0] for pair in self._rises}
-        return {_name("threshold", pair): x for pair, x in found.items()} | rises
+        return jax.lax.fori_loop(0, 20, halve, (low, high))[1]
 
 
 _observer = lru_cache(Observer)  # JAX compiles anew for the methods of a new object.
@@ -225,6 +247,8 @@ def _column(table: pd.DataFrame, name: str, highest: float) -> np.ndarray:
     if column is None:
         return np.full(len(table), np.nan)
     values = numbers(table, column)
-    refuse(table, column, values < 0, "but it cannot be negative. Convert decibels to amplitudes.")
+    remedy = "Give 0 for no probe or no texture, and convert any decibels to amplitudes."
+    refuse(table, column, np.isnan(values), f"but touch-hmm needs it. {remedy}")
+    refuse(table, column, values < 0, f"but it cannot be negative. {remedy}")
     refuse(table, column, values > highest, f"but touch-hmm feels only up to {highest:g} Hz.")
     return values
