@@ -43,8 +43,8 @@ def test_the_summary_measures_the_trace_and_the_blend_only_follows():
     [
         ({"set": {"distanse": 1}}, "Did you mean 'distance'"),
         ({"set": {"noise[av]": 1}}, "Did you mean 'Av'"),
-        ({"set": {"noise[Av]": "loud"}}, r"noise\[Av\] must be a number"),
-        ({"set": {"rate[Av]": 1}}, "rate has no value for each signal"),
+        ({"set": {"noise[Av]": "loud"}}, r"noise\[Av\] needs a number"),
+        ({"set": {"rate[Av]": 1}}, "each signal called 'rate'"),
         ({"set": {"prior_mean[Av]": 99}}, "prior_mean must be"),
         ({"set": {"alpha": "high"}}, "alpha must be a number"),
         ({"set": {"drift_statistic": "maxx"}}, "Did you mean 'max'"),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import jax
@@ -15,7 +15,8 @@ from bodyself.errors import InputError, unknown
 from bodyself.kernels.float64 import in_float64
 from bodyself.kernels.precision import Belief
 from bodyself.rubber_hand.hypotheses import Hypotheses, rubber_hand
-from bodyself.rubber_hand.perception import Mind, Settings, perceive
+from bodyself.rubber_hand.perception import Mind, perceive
+from bodyself.rubber_hand.settings import agent_settings
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,12 +51,9 @@ class Agent:
     def __init__(
         self, hypotheses: Hypotheses | Mapping[str, ArrayLike] | None = None, **settings: Any
     ) -> None:
-        known = [field.name for field in fields(Settings)]
-        for name in settings.keys() - set(known):
-            raise unknown("setting", name, known)
         given = rubber_hand() if hypotheses is None else hypotheses
         self.hypotheses = given if isinstance(given, Hypotheses) else Hypotheses.of(given)
-        self.settings = Settings(**settings)
+        self.settings, _ = agent_settings(settings, self.hypotheses.signals)
         mind = Mind.of(self.hypotheses, self.settings)
 
         # Each array that crosses to or from compiled code costs more than the arithmetic does,

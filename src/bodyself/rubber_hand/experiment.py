@@ -1,7 +1,6 @@
 """The agent placed in the world, and what an experimenter would measure of it."""
 
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
@@ -11,6 +10,7 @@ import numpy as np
 from bodyself.errors import InputError, unknown
 from bodyself.rubber_hand.hypotheses import SIGNALS, STATES, Hypotheses, rubber_hand
 from bodyself.rubber_hand.perception import Mind, Settings, follow
+from bodyself.rubber_hand.settings import agent_settings, by_signal
 from bodyself.rubber_hand.world import World, check_number
 
 Columns = dict[str, np.ndarray]
@@ -59,19 +59,14 @@ class Experiment:
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> Self:
         """From the settings of all three parts by name, such as `distance` or `noise[Av]`."""
-        owners = {f.name: part for part in (World, Settings, cls) for f in fields(part)}
-        del owners["world"], owners["agent"]
-        given: dict[type, dict[str, Any]] = {World: {}, Settings: {}, cls: {}}
-        for name, signal, value in _entries(settings):
-            if name not in owners:
-                raise unknown("setting", name, owners)
-            part = given[owners[name]]
-            if signal is not None:
-                value = _with_signal(
-                    name, part.get(name, getattr(owners[name], name, None)), signal, value
-                )
-            part[name] = value
-        return cls(world=World(**given[World]), agent=Settings(**given[Settings]), **given[cls])
+        world = [one.name for one in fields(World)]
+        own = [one.name for one in fields(cls) if one.name not in ("world", "agent")]
+        defaults = {
+            name: getattr(World if name in world else Settings, name) for name in PER_SIGNAL
+        }
+        agent, rest = agent_settings(by_signal(settings, SIGNALS, defaults), SIGNALS, world + own)
+        place = World(**{name: rest.pop(name) for name in world if name in rest})
+        return cls(world=place, agent=agent, **rest)
 
     def hypotheses(self) -> Hypotheses:
         return rubber_hand(self.world.distance, self.alpha)
@@ -151,30 +146,3 @@ def first_whole_second(chosen: np.ndarray, world: World) -> np.ndarray:
 
 def _named(pattern: str, names: tuple[str, ...], rows: np.ndarray) -> Columns:
     return {pattern.format(name): row for name, row in zip(names, rows, strict=True)}
-
-
-def _entries(settings: Mapping[str, Any]) -> list[tuple[str, str | None, Any]]:
-    """Name, signal and value. Those for one signal come last, to override those for all."""
-    entries: list[tuple[str, str | None, Any]] = []
-    for key, value in settings.items():
-        if match := re.fullmatch(r"(\w+)\[(.*)\]", str(key)):
-            entries.append((match[1], match[2], value))
-        elif isinstance(value, Mapping):
-            entries += [(str(key), str(signal), one) for signal, one in value.items()]
-        else:
-            entries.append((str(key), None, value))
-    return sorted(entries, key=lambda entry: entry[1] is not None)
-
-
-def _with_signal(name: str, current: Any, signal: str, value: Any) -> tuple[Any, ...]:
-    """A value for each signal: `value` for `signal`, and for the others the `current` one."""
-    if name not in PER_SIGNAL:
-        raise InputError(
-            f"{name} has no value for each signal, so {name}[{signal}] cannot be set. "
-            f"These have: {', '.join(PER_SIGNAL)}."
-        )
-    if signal not in SIGNALS:
-        raise unknown("signal", signal, SIGNALS)
-    check_number(f"{name}[{signal}]", value, -math.inf, math.inf)
-    values = list(current) if np.iterable(current) else [current] * len(SIGNALS)
-    return tuple(value if at == SIGNALS.index(signal) else old for at, old in enumerate(values))

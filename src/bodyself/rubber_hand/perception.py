@@ -3,7 +3,7 @@
 Arrays end in two batch axes, hypotheses × runs.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from bodyself.kernels.precision import Belief, Learning, update
 from bodyself.rubber_hand.hypotheses import Hypotheses
 
 SELECTIONS = ("least", "softmax", "average")
-PerSignal = float | Sequence[float] | Mapping[str, float]
+PerSignal = float | Sequence[float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +30,7 @@ class Settings:
         rate: k, the speed of the descent on free energy, per second.
         prior_mean: η, where each log precision starts and is drawn back to.
         log_prior_precision: ln P. At 10, a signal's precision is not learned. Like `prior_mean`,
-            it is one number, one for each signal, or a dictionary for some signals by name.
+            it is one number, or one for each signal.
         selection: `least` gives all weight to the least uncertain hypothesis. `softmax` grades the
             weights as exp(-U/temperature); `average` also averages the states by them.
         temperature: The difference in uncertainty U that makes the odds e to 1.
@@ -56,10 +56,6 @@ class Settings:
 
     def per_signal(self, name: str, signals: Sequence[str]) -> np.ndarray:
         given = getattr(self, name)
-        if isinstance(given, Mapping):
-            for signal in given.keys() - set(signals):
-                raise unknown("signal", signal, signals)
-            given = [given.get(signal, getattr(Settings, name)) for signal in signals]
         values = np.asarray(given)
         numeric = values.dtype.kind in "if" and values.shape in [(), (len(signals),)]
         if not (numeric and (np.abs(values) <= 20).all()):

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
+import numpy as np
+
 from bodyself.errors import InputError, unknown
 from bodyself.rubber_hand.perception import Settings
 
@@ -21,25 +23,47 @@ def agent_settings(
 
     A value may be text. `log_prior_precision[Av]` sets one signal's, and overrides a value for all.
     """
-    whole: dict[str, Any] = {}
-    single: list[tuple[str, str, float]] = []
-    for name, value in given.items():
-        match = re.fullmatch(r"(\w+)\[\s*(.*?)\s*\]", str(name))
-        if match and match[1] in PER_SIGNAL:
-            if match[2] not in signals:
-                raise unknown("signal", match[2], signals)
-            single.append((match[1], match[2], finite(name, value)))
-        elif name in NAMES:
-            whole[name] = _typed(name, value) if isinstance(value, str) else value
-        elif name not in others:
-            raise unknown("setting", str(name), [*others, *NAMES])
-    settings = Settings(**whole)
-    each = {name: settings.per_signal(name, signals).tolist() for name in PER_SIGNAL}
+    whole = by_signal(given, signals, {name: getattr(Settings, name) for name in PER_SIGNAL})
+    for name in whole.keys() - {*NAMES, *others}:
+        raise unknown("setting", name, [*others, *NAMES])
+    own = {
+        name: _typed(name, x) if isinstance(x, str) else x
+        for name, x in whole.items()
+        if name in NAMES
+    }
+    settings = Settings(**own)
+    for name in PER_SIGNAL:
+        settings.per_signal(name, signals)
+    return settings, {name: value for name, value in whole.items() if name in others}
+
+
+def by_signal(
+    given: Mapping[str, Any], signals: Sequence[str], defaults: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The settings, with `name[signal]` and dictionaries of signals worked into a value for each.
+
+    `defaults` are those of the settings that can differ by signal.
+    """
+    whole, single = {}, []
+    for key, value in given.items():
+        if match := re.fullmatch(r"(\w+)\[\s*(.*?)\s*\]", str(key)):
+            single.append((match[1], match[2], value))
+        elif isinstance(value, Mapping):
+            single += [(str(key), str(signal), one) for signal, one in value.items()]
+        else:
+            whole[str(key)] = value
     for name, signal, value in single:
-        each[name][signals.index(signal)] = value
-        whole[name] = tuple(each[name])
-    rest = {name: value for name, value in given.items() if name in others}
-    return Settings(**whole), rest
+        if name not in defaults:
+            raise unknown("setting with a value for each signal called", name, defaults)
+        if signal not in signals:
+            raise unknown("signal", signal, signals)
+        current = whole.get(name, defaults[name])
+        each = list(current) if np.ndim(current) else [finite(name, current)] * len(signals)
+        chosen = finite(f"{name}[{signal}]", value)
+        whole[name] = tuple(
+            chosen if at == signals.index(signal) else x for at, x in enumerate(each)
+        )
+    return whole
 
 
 def finite(name: str, value: Any) -> float:
