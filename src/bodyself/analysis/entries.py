@@ -63,7 +63,7 @@ def within_people(entries: Sequence[Entry]) -> list[str]:
         seen: dict[str, set[str]] = {}
         for one in entries:
             seen.setdefault(one.participant, set()).add(one.levels[column])
-        return np.mean([len(levels) > 1 for levels in seen.values()]) >= 0.5
+        return 2 * sum(len(levels) > 1 for levels in seen.values()) >= len(seen)
 
     return [column for column in entries[0].levels if paired(column)]
 

@@ -138,8 +138,8 @@ def _gibbs(
             values = random.normal(expected + own * (seen - expected), np.sqrt(own * noise))
             spread = np.hypot(sds[0] * repeated, sds[1])
             kept.append((means.T + origin, spread, values.T + origin))
-    means, spread, values = zip(*kept, strict=True)
-    return np.stack(means, 1), np.stack(spread, 1), np.stack(values[:: length // 200], 1)
+    means, spread, values = (np.stack(draws, axis=1) for draws in zip(*kept, strict=True))
+    return means, spread, values[:, :: length // 200]
 
 
 def _log_density(ordered: np.ndarray, points: np.ndarray) -> np.ndarray:

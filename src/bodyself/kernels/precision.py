@@ -104,7 +104,7 @@ def descent(curvature: Array, gradient: Array, time: Any) -> Array:
     variable = 2 * shrink - identity
     shrunk = apply(shrink, gradient)
 
-    def horner(total: Array, coefficient: Array) -> tuple[Array, None]:
+    def horner(total: Array, coefficient: Any) -> tuple[Array, None]:
         return apply(variable, total) + coefficient * shrunk, None
 
     return time * jax.lax.scan(horner, _SERIES[-1] * shrunk, _SERIES[-2::-1])[0]

@@ -38,7 +38,8 @@ def _difference(row: Any) -> str:
     if np.isnan(row.lower):
         return f"{subject} cannot be compared {where.replace(' than ', ' and ')}: too few values."
     sign, word = (1, "higher") if row.estimate >= 0 else (-1, "lower")
-    size = _interval(sign * row.estimate, *sorted([sign * row.lower, sign * row.upper]), row.unit)
+    lower, upper = sorted([sign * row.lower, sign * row.upper])
+    size = _interval(sign * row.estimate, lower, upper, row.unit)
     verdict = "a clear" if row.lower > 0 or row.upper < 0 else "no clear"
     noun = {"covariate": "relation", "interaction": "interaction"}.get(row.kind, "difference")
     basis = {"paired": ", paired", "groups": ", separate groups"}.get(row.kind, "")
