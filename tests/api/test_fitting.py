@@ -104,7 +104,7 @@ def test_free_undoes_a_fixed_value():
 def test_an_absent_input_is_set_or_takes_its_default_with_a_note():
     table = pd.DataFrame({"shift": [3.9, 4.0, 4.1]})
     usual, far = bodyself.fit(table, LINE), bodyself.fit(table, LINE, set={"distance": 4})
-    assert "took its default, 2 cm" in " ".join(usual.run["notes"])
+    assert "took distance = 2 cm" in " ".join(usual.run["notes"])
     assert far.run["notes"] == []
     gains = [one.parameters["estimate"][0] for one in (usual, far)]
     np.testing.assert_allclose(gains, [24 / 12.25, 48 / 48.25], atol=0.05)

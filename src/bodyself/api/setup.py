@@ -159,6 +159,7 @@ def _inputs(
     """Each input from the table, from `set` or from its default; and notes on the defaults."""
     design, notes = {}, []
     for model in models:
+        usual = []
         for name, wanted in model.inputs.items():
             column = find(table, name)
             if name in design:
@@ -175,12 +176,25 @@ def _inputs(
                 design[name] = np.full(len(table), settings[name])
             elif wanted.default is not None:
                 design[name] = np.full(len(table), float(wanted.default))
-                value = f"{wanted.default:g} {wanted.unit}".strip()
-                notes.append(f"The table has no {name}, so {model.name} took its default, {value}.")
+                usual.append(f"{name} = {wanted.default:g} {wanted.unit}".strip())
             else:
                 raise InputError(
                     f"{model.name} needs a column {name}, and the table has only "
                     f"{', '.join(map(str, table.columns))}. Name it with --column {name}=COLUMN, "
                     f"or give one value with --set {name}=VALUE."
                 )
+        _check_limits(table, model, design)
+        if usual:
+            notes.append(f"For inputs that the table lacks, {model.name} took {', '.join(usual)}.")
     return design, notes
+
+
+def _check_limits(table: pd.DataFrame, model: Model, design: Mapping[str, np.ndarray]) -> None:
+    for name, wanted in model.inputs.items():
+        low, high = wanted.limits
+        outside = (design[name] < low) | (design[name] > high)
+        span = f"{model.name} takes {name} from {low:g} to {high:g} {wanted.unit}".strip()
+        if column := find(table, name):
+            refuse(table, column, outside, f"but {span}.")
+        elif outside.any():
+            raise InputError(f"{name} cannot be set to {design[name][0]:g}: {span}.")

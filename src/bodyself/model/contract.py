@@ -38,7 +38,8 @@ class Column:
     An input with a `default` may be absent from the table. A response is plotted `along` an
     input, the first unless named. A yes/no response has a `chance` level, and a `direction`: 1 if
     yes should grow more common as that input grows, -1 if rarer, 0 if either may happen. With
-    `symmetric`, the direction holds for the input's size, whatever its sign.
+    `symmetric`, the direction holds for the input's size, whatever its sign. An input's values
+    outside its `limits` are refused.
     """
 
     kind: Literal["continuous", "yes/no"] = "continuous"
@@ -50,6 +51,7 @@ class Column:
     chance: float = 0.5
     direction: Literal[-1, 0, 1] = 0
     symmetric: bool = False
+    limits: tuple[float, float] = (-math.inf, math.inf)
 
 
 @dataclass(frozen=True)
