@@ -8,7 +8,7 @@ covering the real hand lets a rubber one explain the touch better.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import jax
@@ -19,11 +19,10 @@ from jax import Array
 from numpyro.distributions import Beta, Distribution, LogNormal, Normal
 
 from bodyself.data import find, numbers
-from bodyself.data.cells import refuse
 from bodyself.errors import InputError
 from bodyself.kernels.precision import Learning, learn
 from bodyself.kernels.runs import filter_step
-from bodyself.model import Caveat, Column, Design, Model, Parameter, Quantity, Values
+from bodyself.model import Builder, Caveat, Column, Design, Model, Parameter, Quantity, Values
 from bodyself.observers.lapse import answer, lapse
 
 SEEN_SD, COVERED_SD = 0.05, 3.0  # s: the visual noise on a stroke's timing
@@ -34,13 +33,16 @@ STROKED, WATCHED = 60, 240  # s: the trial from which the onset and the fading a
 INPUTS = {
     "delay": Column(unit="ms", default=0, meaning="between the seen and the felt stroke"),
     "distance": Column(unit="cm", default=15, meaning="between the real and rubber hands"),
-    "duration": Column(unit="s", default=60, meaning="of the stroking"),
-    "stroke_rate": Column(unit="Hz", default=1, meaning="strokes a second"),
-    "covered": Column(default=1, meaning="how fully the real hand is hidden, from 0 to 1"),
-    "visual_noise": Column(unit="ms", default=0, meaning="noise added to the seen timing"),
-    "wait": Column(unit="s", default=0, meaning="from the last stroke to the response"),
+    "duration": Column(unit="s", default=60, meaning="of the stroking", limits=(0, LONGEST)),
+    "stroke_rate": Column(unit="Hz", default=1, meaning="strokes a second", limits=(0, 20)),
+    "covered": Column(default=1, meaning="how fully the real hand is hidden", limits=(0, 1)),
+    "visual_noise": Column(
+        unit="ms", default=0, meaning="noise added to the seen timing", limits=(0, 1e5)
+    ),
+    "wait": Column(
+        unit="s", default=0, meaning="from the last stroke to the response", limits=(0, LONGEST)
+    ),
 }
-MOST = {"duration": LONGEST, "wait": LONGEST, "covered": 1, "stroke_rate": 20, "visual_noise": 1e5}
 
 
 class Hand(NamedTuple):
@@ -48,6 +50,11 @@ class Hand(NamedTuple):
 
     distance: float
     delay: float = 0.0
+
+
+def with_hands(*hands: Hand) -> Builder:
+    """`ownership` with further rubber hands, to pass wherever a model is named."""
+    return partial(ownership, hands=_checked(hands))
 
 
 def ownership(table: pd.DataFrame, hands: Sequence[Hand] = ()) -> Model:
@@ -60,19 +67,23 @@ def ownership(table: pd.DataFrame, hands: Sequence[Hand] = ()) -> Model:
         "same": Column("yes/no", direction=-(along in ("delay", "distance")), symmetric=True),  # type: ignore[arg-type]
         "drift": Column(unit="cm", along="distance", meaning="felt shift towards the rubber hand"),
     }
-    try:
-        further = tuple(Hand(*map(float, hand)) for hand in hands)
-    except (TypeError, ValueError):
-        raise InputError("Each further hand is a Hand(distance, delay), in cm and ms.") from None
-    seconds = given["duration"].max() + given["wait"].max()
+    further = _checked(hands)
+    seconds = sum(min(given[name].max(), LONGEST) for name in ("duration", "wait"))
     observer = _observer(further, 4 * max(1, math.ceil(seconds / 4)))
 
     def size(default: float, sd: float, unit: str, meaning: str, free: bool) -> Parameter:
         return Parameter(LogNormal(math.log(default), sd), unit, meaning, default, not free)
 
     asked, measured = "same" in answered, "drift" in answered
+    # A flag is about a person. Where the design cannot show a time, one note speaks for everyone.
+    shown = {"onset": asked, "fading": asked and varies["wait"]}
+    unseen = " and ".join(name for name in shown if not shown[name])
+    note = (
+        f"This design does not measure {unseen}: ownership's values for that are extrapolated, "
+        "and rest on its fixed parameters and priors."
+    )
     return Model(
-        name="ownership",
+        name=f"ownership-{len(further) + 2}-hands" if further else "ownership",
         description="Ownership and drift over time, from strokes and learned precision (ours)",
         parameters={
             "time_sd": size(120, 0.7, "ms", "noise in the felt time of a stroke", varies["delay"]),
@@ -95,10 +106,15 @@ def ownership(table: pd.DataFrame, hands: Sequence[Hand] = ()) -> Model:
         explain=observer.explain,
         time_unit="s",
         quantities={
-            "onset": Quantity("s", "until ownership passes ½, at the default inputs"),
-            "fading": Quantity("s", f"from the end of {STROKED} s of that until it is below ½"),
+            "onset": Quantity(
+                "s", f"until ownership passes ½ at the default inputs, up to {STROKED}"
+            ),
+            "fading": Quantity(
+                "s", f"from the end of that until it is below ½, up to {WATCHED - STROKED}"
+            ),
         },
-        caveats=CAVEATS,
+        caveats=tuple(CAVEATS[name] for name in shown if shown[name]),
+        notes=(note,) if unseen and ("same" in table or "drift" in table) else (),
     )
 
 
@@ -115,11 +131,15 @@ def course(
     transition = _transition(values, len(hands))
     pace = 1 - jnp.exp(-1 / values["drift_time"])
 
-    def second(state: Any, time: Array) -> tuple[Any, Any]:
+    def second(state: Any, time: Any) -> tuple[Any, Any]:
         belief, drift, log_precisions = state
         pairs = zip(log_precisions, noises, strict=True)
         real, rubber = (learn(old, noise, 1.0, learning) for old, noise in pairs)
-        strokes = design["stroke_rate"] * jnp.clip(design["duration"] - time, 0, 1)
+        # A response within a second is interpolated, which already shortens that second.
+        before_response = jnp.clip(design["duration"] + design["wait"] - time, 1e-9, 1)
+        strokes = (
+            design["stroke_rate"] * jnp.clip(design["duration"] - time, 0, 1) / before_response
+        )
         own, *others = (_fit(values, hand, rubber if i else real) for i, hand in enumerate(hands))
         gains = [values["stroke_weight"] * strokes * (other - own) for other in others]
         emission = [1.0, *(jnp.exp(jnp.minimum(gain, 100)) for gain in gains)]
@@ -160,6 +180,8 @@ class Observer:
         beliefs, drift = course(values, design, self.steps, self.further)
         asked = design["duration"] + design["wait"]
         nearness = jnp.maximum(0, 1 - jnp.abs(asked - np.arange(self.steps + 1)[:, None]))
+        # A model built for one table may be given another, whose trials outlast the chain.
+        nearness = jnp.where(asked <= self.steps, nearness, jnp.nan)
         return {
             "same": answer(values, (beliefs[1] * nearness).sum(0)),
             "drift": Normal((drift * nearness).sum(0), values["drift_sd"]),
@@ -182,20 +204,20 @@ class Observer:
 
 _observer = lru_cache(Observer)  # JAX compiles anew for the methods of a new object.
 
-CAVEATS = (
-    Caveat(
+CAVEATS = {
+    "onset": Caveat(
         "onset",
         f"may have no illusion within {STROKED} s, so the onset is a lower bound",
         lambda found: found["onset"] == STROKED,
         "upper",
     ),
-    Caveat(
+    "fading": Caveat(
         "fading",
         "the illusion may not fade, so the fading time is a lower bound",
         lambda found: found["fading"] == WATCHED - STROKED,
         "upper",
     ),
-)
+}
 
 
 def _first_time(excess: Array) -> Array:
@@ -209,8 +231,15 @@ def _column(table: pd.DataFrame, name: str) -> np.ndarray:
     """An input's distinct values, or its default."""
     column = find(table, name)
     values = numbers(table, column) if column else np.zeros(0)
-    if column and name in MOST:
-        span = f"from 0 to {MOST[name]:g} {INPUTS[name].unit}".strip()
-        refuse(table, column, (values < 0) | (values > MOST[name]), f"but {name} runs {span}.")
     distinct = np.unique(values[~np.isnan(values)])
     return distinct if len(distinct) else np.array([INPUTS[name].default], float)
+
+
+def _checked(hands: Sequence[Hand]) -> tuple[Hand, ...]:
+    try:
+        further = tuple(Hand(*map(float, hand)) for hand in hands if not isinstance(hand, str))
+        if len(further) == len(hands) and np.isfinite(further).all():
+            return further
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"Each further hand is a Hand(distance, delay) in cm and ms, not {hands!r}.")

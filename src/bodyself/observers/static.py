@@ -72,7 +72,7 @@ def predict_bayesian(values: Values, design: Design) -> dict[str, Distribution]:
 
 
 def derive_criterion(values: Values, design: Design) -> dict[str, Array]:
-    """k² = σ² (σs² + σ²)/σs² · [2 logit(p_common) + ln((σs² + σ²)/σ²)], or 0 if that is negative."""
+    """k² = σ² (σs² + σ²)/σs² · [2 logit(p_common) + ln((σs² + σ²)/σ²)], or 0 if negative."""
     noise, separate = values["sigma"] ** 2, values["sigma_separate"] ** 2
     odds = 2 * logit(values["p_common"]) + jnp.log1p(separate / noise)
     squared = noise * (separate + noise) / separate * odds
