@@ -55,7 +55,7 @@ def simulate(
     setup = prepare(design, [model], options)
     [built] = setup.models
     template, people = grouped(setup.table, ["participant"])
-    own = participants is None and setup.table.attrs["reading"]["roles"]["participant"] != "none"
+    own = participants is None and _names_people(setup)
     count = len(people) if participants is None else participants
     repeats = setup.table["trials"].to_numpy()
     if not (isinstance(count, int | np.integer) and count >= 1):
@@ -134,13 +134,17 @@ def _courses(model: Model, design: Mapping[str, Any]) -> tuple[np.ndarray, dict[
 def _as_given(setup: Setup) -> pd.DataFrame:
     """The design without what the reader added, and without any responses that it came with."""
     roles = setup.table.attrs["reading"]["roles"]
-    added = ["participant"] * (roles["participant"] == "none") + ["trials"] * (
-        "trials" not in roles
-    )
+    added = ["participant"] * (not _names_people(setup)) + ["trials"] * ("trials" not in roles)
     added += ["stimulus"] * (roles.get("stimulus") == "delay")
     names = [x for name in setup.models[0].responses for x in (name, COMPLEMENT.get(name, name))]
     responses = [column for name in names if (column := find(setup.table, name))]
     return setup.table.drop(columns=[*added, *responses]).reset_index(drop=True)
+
+
+def _names_people(setup: Setup) -> bool:
+    """Whether the design says who is who: a lone design file's name is not a participant's."""
+    source = setup.table.attrs["reading"]["roles"]["participant"]
+    return source not in ("none", "path") or setup.table["participant"].nunique() > 1
 
 
 def _noted(table: pd.DataFrame, setup: Setup) -> pd.DataFrame:

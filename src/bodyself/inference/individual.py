@@ -92,7 +92,7 @@ def _fit(target: Target, trials: list[Trials], seed: int) -> list[Fit]:
     search = Search(target, [Table.of(one) for one in trials], target.formula.prior_points(seed))
     # A table's random numbers depend on its own trials, and on nothing else.
     randoms = [np.random.default_rng([seed, int(one.fingerprint(), 16)]) for one in trials]
-    ends, heights = search.climb(search.starts())
+    ends, heights = search.peaks()
     peaks = np.arange(len(trials))[:, None], search.distinct(ends, heights, PEAKS)
     samples = _sample(search, trials, ends[peaks], heights[peaks], randoms, seed)
 

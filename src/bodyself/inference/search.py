@@ -10,6 +10,8 @@ from bodyself.inference.target import Table, Target, score
 
 SCREENED = 512  # prior draws, of which the best are the starts
 STARTS = 10
+EXTREME = 2.5  # prior scales from the prior's centre
+FAR_STARTS, FARTHER = 48, 4.0
 
 
 class Search:
@@ -24,6 +26,25 @@ class Search:
         screened = self.prior_points[:SCREENED]
         densities = np.array([sum(self.target.density(screened, one)) for one in self.tables])
         return screened[np.argsort(-densities, axis=1)[:, :STARTS]]
+
+    def peaks(self) -> tuple[np.ndarray, np.ndarray]:
+        """Where the starts end, and how high.
+
+        Answers that push one peak into the prior's tail can usually be explained in other tails
+        too, so such a table gets more starts, spread farther than the prior.
+        """
+        ends, heights = self.climb(self.starts())
+        best = ends[np.arange(len(ends)), heights.argmax(1)]
+        extreme = np.flatnonzero((np.abs(best - self.centre) / self.scale).max(1) > EXTREME)
+        more = (
+            np.repeat(best[:, None], FAR_STARTS, axis=1),
+            np.full((len(ends), FAR_STARTS), -np.inf),
+        )
+        if len(extreme) and self.target.dimensions > 1:
+            far = self.centre + FARTHER * (self.prior_points[-FAR_STARTS:] - self.centre)
+            again = Search(self.target, [self.tables[i] for i in extreme], self.prior_points)
+            more[0][extreme], more[1][extreme] = again.climb(np.array([far] * len(extreme)))
+        return np.hstack([ends, more[0]]), np.hstack([heights, more[1]])
 
     def climb(self, starts: np.ndarray, prior_weight: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
         """Where each start ends, and how high. Without the prior, it climbs the likelihood."""

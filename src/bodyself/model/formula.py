@@ -84,6 +84,7 @@ class Formula:
         if not self.varied:
             return jax.tree.map(lambda x: jnp.asarray(x)[None], function(known))
         own = {name: jnp.array([known[level] for level in levels]) for name, levels in self.varied}
+        own["cell"] = jnp.arange(len(self.varied[0][1]))
         return jax.vmap(lambda cell: function(known | cell))(own)
 
     def by_row(self, function: Callable[[Values], Any], values: Values, design: Design) -> Any:
@@ -126,7 +127,9 @@ class Formula:
         """The derived quantities, and whether each caveat applies, for each cell."""
 
         def derive(known: Values) -> tuple[dict[str, Array], list[Array]]:
-            found = dict(self.derive(known, design)) if self.derive else {}
+            own = design["cell"] == known["cell"] if self.varied else 1
+            rows = {**design, "trials": design["trials"] * own}  # Other cells' rows do not count.
+            found = dict(self.derive(known, rows)) if self.derive else {}
             return found, [caveat.applies({**known, **found}) for caveat in self.caveats]
 
         return self.by_cell(derive, values)
