@@ -41,9 +41,11 @@ class Search:
             np.full((len(ends), FAR_STARTS), -np.inf),
         )
         if len(extreme) and self.target.dimensions > 1:
-            far = self.centre + FARTHER * (self.prior_points[-FAR_STARTS:] - self.centre)
+            far = self.centre + FARTHER * (self.prior_points - self.centre)
             again = Search(self.target, [self.tables[i] for i in extreme], self.prior_points)
-            more[0][extreme], more[1][extreme] = again.climb(np.array([far] * len(extreme)))
+            likelihoods = np.array([self.target.density(far, one)[0] for one in again.tables])
+            starts = far[np.argsort(-likelihoods, axis=1)[:, :FAR_STARTS]]
+            more[0][extreme], more[1][extreme] = again.climb(starts)
         return np.hstack([ends, more[0]]), np.hstack([heights, more[1]])
 
     def climb(self, starts: np.ndarray, prior_weight: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
