@@ -41,7 +41,7 @@ class Cohort:
                 f"The results have their own column {name!r}, so the table's cannot split them. "
                 f"Give it another name with --column NAME={name}."
             )
-        _refuse_different_responses(models)
+        refuse_different_responses(models)
         number, labels = grouped(table, ["participant", *by])
         trials = table["trials"].to_numpy(float)
         counts, yes, measured = {}, {}, {}
@@ -109,7 +109,7 @@ def _filled(measured: np.ndarray, table: np.ndarray) -> np.ndarray:
     return values.fillna(own_least).fillna(values.min()).fillna(1.0).to_numpy()
 
 
-def _refuse_different_responses(models: Sequence[Model]) -> None:
+def refuse_different_responses(models: Sequence[Model]) -> None:
     def explained(model: Model) -> set[str]:
         return {min(name, COMPLEMENT.get(name, name)) for name in model.responses}
 

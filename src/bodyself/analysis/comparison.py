@@ -56,6 +56,16 @@ def leading_models(comparison: pd.DataFrame, by: Sequence[str] = ()) -> list[str
     return list(comparison.loc[leads, "model"].unique())
 
 
+def family_evidence(log_evidence: pd.DataFrame, families: pd.Series) -> pd.DataFrame:
+    """From participants × models to participants × families, each the mean of its members."""
+    return pd.DataFrame(
+        {
+            family: logsumexp(members.to_numpy(), axis=0) - np.log(len(members))
+            for family, members in log_evidence.T.groupby(families, sort=False)
+        }
+    )
+
+
 def random_effects(log_evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Frequency, exceedance and protected exceedance of K families, from participants × K.
 
@@ -110,12 +120,7 @@ def _compare_level(evidence: pd.DataFrame, families: pd.Series) -> pd.DataFrame:
         blank = dict.fromkeys(["log_evidence", *FAMILY_COLUMNS], np.nan)
         return table.assign(**blank, participants=0).reset_index()
 
-    by_family = pd.DataFrame(
-        {
-            family: logsumexp(members.to_numpy(), axis=0) - np.log(len(members))
-            for family, members in evidence.T.groupby(families, sort=False)
-        }
-    )
+    by_family = family_evidence(evidence, families)
     table = table.loc[evidence.columns].join(_compare_families(by_family), on="family")
     table = table.assign(log_evidence=evidence.sum()).reindex(families.index)
     table["family"] = families
