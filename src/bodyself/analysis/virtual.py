@@ -56,7 +56,7 @@ class Observers:
         limits = {
             match: limit
             for name, limit in (ranges or {}).items()
-            for match in _matching(model, found.origins, name)
+            for match in matching(model, found.origins, name)
         }
         held = {name: low for name, (low, high) in limits.items() if low == high}
         for name in held.keys() - set(model.free_names):
@@ -102,6 +102,12 @@ def simulate_tables(
         own = range(first, len(points), len(templates))
         tables.update(zip(own, _simulated(target, points[own], template, random), strict=True))
     return [tables[i] for i in range(len(points))]
+
+
+def mean_responses(target: Target, points: np.ndarray, template: Trials) -> Arrays:
+    """The expected value of each response, points × rows."""
+    means = target.over(_means, points, Table.of(template))
+    return {name: x[:, : len(template.table)] for name, x in means.items()}
 
 
 def seen_by(model: Model, trials: Trials) -> Trials:
@@ -164,7 +170,7 @@ def _sample(formula: Formula, point: Array, seed: Array, table: Table) -> Any:
     return formula.sample(formula.values(point), table.design, jax.random.key(seed))
 
 
-def _matching(model: Model, origins: Mapping[str, tuple[str, Any]], name: str) -> list[str]:
+def matching(model: Model, origins: Mapping[str, tuple[str, Any]], name: str) -> list[str]:
     """The quantities that a name stands for: itself, or each of its levels."""
     matches = [full for full, (plain, _) in origins.items() if name in (full, plain)]
     if not matches and model.matching(name):

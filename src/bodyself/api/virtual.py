@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from bodyself.analysis.virtual import Observers, Ranges
-from bodyself.api.setup import Setup
+from bodyself.api.setup import Setup, as_list
 from bodyself.data import answers, find, numbers
 from bodyself.data.cells import require
 from bodyself.data.groups import grouped
@@ -47,6 +47,13 @@ def templates_of(setup: Setup, by: Sequence[str] = ()) -> list[Trials]:
     return templates
 
 
+def conditions_of(setup: Setup, by: str | Sequence[str] | None, like: Study | None) -> list[str]:
+    """The columns that split the design: those given, or else those of the saved fit."""
+    if by is None and like is not None:
+        return [column for column in like.run["by"] if find(setup.table, column)]
+    return [require(setup.table, column) for column in as_list(by)]
+
+
 def observers_of(
     model: Model,
     templates: Sequence[Trials],
@@ -64,9 +71,12 @@ def observers_of(
         if match in model.free_names
     }
     draws = None if like is None else _draws(like if isinstance(like, Study) else load(like), model)
-    # One person may lack a level of a varied parameter, so take the fullest design.
-    fullest = max(templates, key=lambda one: (len(np.unique(one.design["cell"])), len(one.table)))
-    return Observers.of(model, fullest, like=draws, ranges={**ranges, **held}, seed=seed)
+    return Observers.of(model, fullest(templates), like=draws, ranges={**ranges, **held}, seed=seed)
+
+
+def fullest(templates: Sequence[Trials]) -> Trials:
+    """The template that best stands for all: one person may lack a level of a varied parameter."""
+    return max(templates, key=lambda one: (len(np.unique(one.design["cell"])), len(one.table)))
 
 
 def checked_ranges(given: Any) -> dict[str, tuple[float, float]]:

@@ -1,0 +1,101 @@
+"""The command that plans a study by simulation."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from bodyself.cli.cache import checkpoints
+from bodyself.cli.options import (
+    NO_OPTIONS,
+    NO_SIMULATING,
+    Many,
+    Seed,
+    Shared,
+    Simulating,
+    _items,
+    _numbers,
+    whole,
+)
+from bodyself.cli.output import note, progress_bar, show
+from bodyself.errors import InputError
+
+
+def power(
+    model: Annotated[str, Parameter(help="A built-in name or file.py:object.")],
+    design: Annotated[str, Parameter(help="One condition's trials, or a table of real trials.")],
+    /,
+    *,
+    effect: Annotated[
+        list[str],
+        Parameter(metavar="NAME=SIZE", help="The true change in a parameter or derived quantity."),
+    ],
+    effect_sd: Annotated[
+        float, Parameter(metavar="SD", help="How much it varies between people (default 0).")
+    ] = 0.0,
+    groups: Annotated[
+        bool, Parameter(help="Compare two groups, and not two conditions of the same people.")
+    ] = False,
+    participants: Annotated[
+        Many,
+        Parameter(
+            metavar="N1,N2", help="Sizes of study, or of each group (default 6,10,15,20,30)."
+        ),
+    ] = None,
+    trials: Annotated[
+        Many,
+        Parameter(metavar="N1,N2", help="Trials a person and condition (default: the design's)."),
+    ] = None,
+    studies: Annotated[
+        int, Parameter(metavar="N", converter=whole, help="Studies to simulate (default 200).")
+    ] = 200,
+    by: Annotated[
+        Many, Parameter(metavar="COLUMN", help="A column that splits the design into conditions.")
+    ] = None,
+    out: Annotated[
+        Path | None, Parameter(metavar="DIR", help="Save the tables and figures here.")
+    ] = None,
+    seed: Seed = 0,
+    simulating: Simulating = NO_SIMULATING,
+    options: Shared = NO_OPTIONS,
+) -> None:
+    """Find by simulation how many participants and trials it takes to detect an effect."""
+    keywords = {
+        "effect": _numbers("effect", effect),
+        "effect_sd": effect_sd,
+        "groups": groups,
+        "participants": _counts("participants", participants),
+        "trials": _counts("trials", trials),
+        "studies": studies,
+        "by": by,
+        "seed": seed,
+        **options.keywords(),
+    }
+    where = simulating.keywords()
+    with checkpoints(out, "power", model, design, keywords, simulating.range) as kept:
+        with progress_bar() as progress:
+            import bodyself
+            from bodyself.results.power import check_power_folder
+
+            if out:
+                check_power_folder(out)
+            result = bodyself.power(
+                model, design, checkpoint=kept, progress=progress, **keywords, **where
+            )
+        try:
+            if out:
+                result.save(out)
+        finally:
+            show(result.overview())
+    if out:
+        show(f"\nSaved in {out}: start with power.png and power.csv.")
+    else:
+        note("\nNothing was saved. Add --out DIR for the tables and figures.")
+
+
+def _counts(option: str, texts: Many) -> list[int]:
+    try:
+        return [int(item) for item in _items(texts)]
+    except ValueError:
+        given = ",".join(texts or ())
+        raise InputError(f"--{option} takes whole numbers such as 10,20, not {given!r}.") from None

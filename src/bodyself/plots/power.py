@@ -1,0 +1,44 @@
+"""Power against the number of participants, and what a trial at each stimulus level adds."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from bodyself.plots.style import COLOURS, FAINT, label_axes, new_figure
+
+
+def power_figure(curve: pd.DataFrame, *, goal: float, title: str, people: str) -> Figure:
+    """A line for each number of trials, in a band of its 95% simulation interval."""
+    figure = new_figure(6.4, 4.2)
+    axes = figure.subplots()
+    axes.axhline(goal, color=FAINT, linestyle="dashed", zorder=0)
+    for i, (trials, own) in enumerate(curve.groupby("trials")):
+        colour, x = COLOURS[i % len(COLOURS)], own["participants"]
+        axes.plot(x, own["power"], "o-", color=colour, label=f"{trials:,}", clip_on=False)
+        axes.fill_between(x, own["lower"], own["upper"], color=colour, alpha=0.15, linewidth=0)
+        axes.vlines(x, own["lower"], own["upper"], color=colour, alpha=0.4)
+    axes.set_ylim(0, 1)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(title="trials", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    label_axes(axes, x=people, y="studies that find a difference", title=title)
+    return figure
+
+
+def levels_figure(
+    levels: pd.DataFrame, *, tested: Sequence[float], stimulus: str, quantity: str
+) -> Figure:
+    """The gain from one more trial at each level, over marks at the levels of the design."""
+    figure = new_figure(6.4, 4.2)
+    axes = figure.subplots()
+    axes.plot(levels["level"], levels["gain"], color=COLOURS[0])
+    marks = {"color": COLOURS[1], "clip_on": False, "label": "levels in the design"}
+    axes.plot(tested, [0] * len(tested), "^", **marks)  # type: ignore[arg-type]
+    axes.set_ylim(bottom=0)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(frameon=False)
+    title = f"What one more trial says about {quantity}"
+    label_axes(axes, x=stimulus, y="fall in its variance", title=title)
+    return figure
