@@ -154,7 +154,7 @@ def _counts(what: str, given: Sequence[Any], least: int, most: int) -> list[int]
     for count in given:
         if not (isinstance(count, int | np.integer) and least <= count <= most):
             raise InputError(
-                f"{what.capitalize()} must be a whole number from {least} to {most:,}, not {count!r}."
+                f"{what} takes a whole number from {least} to {most:,}, not {count!r}."
             )
     return sorted({int(count) for count in given})
 

@@ -20,7 +20,7 @@ def power_figure(curve: pd.DataFrame, *, goal: float, title: str, people: str) -
         axes.fill_between(x, own["lower"], own["upper"], color=colour, alpha=0.15, linewidth=0)
         axes.vlines(x, own["lower"], own["upper"], color=colour, alpha=0.4)
     axes.set_ylim(0, 1)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(title="trials", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     label_axes(axes, x=people, y="studies that find a difference", title=title)

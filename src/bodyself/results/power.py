@@ -60,8 +60,10 @@ class Power:
             f"interval excludes 0{side}, ± its standard error. Trials are for each person"
             f"{' in each condition' * self.run['paired']}."
         )
-        after = [key, *self._findings(), *self._advice(), *self.run["notes"]]
-        return "\n\n".join([fill(self._question(), 100), table, *(fill(x, 100) for x in after)])
+        after = [key, *self._findings(), *self._advice(), " ".join(self.run["notes"])]
+        return "\n\n".join(
+            [fill(self._question(), 100), table, *(fill(x, 100) for x in after if x)]
+        )
 
     def save(self, folder: str | Path) -> None:
         """Write the tables, the figures, the overview and `run.json`."""
