@@ -12,6 +12,8 @@ from matplotlib.figure import Figure
 
 from bodyself.results.folder import Content, check_writable, write_folder
 
+NOT_CHECKABLE = "not checkable"
+
 
 class Check(NamedTuple):
     """A row of `checks.csv`. `published` is a number, or words where the paper gives none."""
@@ -19,7 +21,7 @@ class Check(NamedTuple):
     claim: str
     published: float | str
     ours: float
-    holds: bool
+    holds: bool | str  # or NOT_CHECKABLE
 
 
 def close_to(claim: str, published: float, ours: float, tolerance: float) -> Check:
@@ -32,16 +34,22 @@ def above(claim: str, bound: float, ours: float) -> Check:
     return Check(claim, f"above {bound:g}", float(ours), bool(ours > bound))
 
 
+def not_checkable(claim: str, published: float | str, ours: float) -> Check:
+    """A claim about the authors' data. However near `ours` comes, it is from other data."""
+    return Check(claim, published, float(ours), NOT_CHECKABLE)
+
+
 @dataclass(frozen=True, eq=False)
 class Reproduction:
     """A paper's results, as this package computes them.
 
     Attributes:
         paper: Its short name.
-        checks: A row a claim: `claim`, `published`, `ours` and `holds`.
+        checks: A row a claim: `claim`, `published`, `ours` and `holds`, which is true, false or
+            `"not checkable"`.
         tables: The numbers behind each figure, under the figure's name.
         figures: Matplotlib figures by name.
-        run: The options, seed and version.
+        run: The options, seed and version, and any `notes` on the data.
     """
 
     paper: str
@@ -51,12 +59,24 @@ class Reproduction:
     run: Mapping[str, Any]
 
     def overview(self) -> str:
-        """A line for each check, with those that fail last."""
-        lines = [f"{self.checks['holds'].sum()} of {len(self.checks)} checks hold.", ""]
-        ordered = self.checks.sort_values("holds", ascending=False, kind="stable")
+        """A line for each check, with those that fail last; then any table's own overview."""
+        unchecked = self.checks["holds"] == NOT_CHECKABLE
+        checks = self.checks[~unchecked].astype({"holds": bool})
+        lines = [f"{checks['holds'].sum()} of {len(checks)} checks hold.", ""]
+        ordered = checks.sort_values("holds", ascending=False, kind="stable")
         for claim, published, ours, holds in ordered.itertuples(index=False):
             verdict = "holds" if holds else "FAILS"
             lines.append(f"{verdict}  {claim}: published {published}, ours {ours:.3g}")
+        if unchecked.any():
+            lines += [
+                "",
+                f"{unchecked.sum()} claims rest on the authors' data: {NOT_CHECKABLE}.",
+                "",
+            ]
+        for claim, published, ours, _ in self.checks[unchecked].itertuples(index=False):
+            here = "" if pd.isna(ours) else f", in the data used here {ours:.3g}"
+            lines.append(f"  {claim}: published {published}{here}")
+        lines += [f"\n{x.attrs['overview']}" for x in self.tables.values() if "overview" in x.attrs]
         return "\n".join(lines)
 
     def save(self, folder: str | Path) -> None:
