@@ -1,7 +1,7 @@
 """Which stimulus levels would say most about a quantity.
 
 With A the information of the design and the prior, and g the quantity's gradient, its variance is
-about V = gᵀA⁻¹g. One more trial, of information I, lowers that by gᵀA⁻¹IA⁻¹g. So a level earns
+about gᵀA⁻¹g. One more trial, of information I, makes that gᵀ(A + I)⁻¹g. So a level earns
 credit for pinning down another parameter too, as far as that helps with this quantity.
 """
 
@@ -62,13 +62,15 @@ def informative_levels(measure: Measure, observers: Observers, seed: int) -> pd.
     usable = np.isfinite(known).all((1, 2)) & np.isfinite(slopes).all(1) & slopes.any(1)
     if not usable.any():
         return pd.DataFrame(columns=COLUMNS, dtype=float)
-    direction = np.linalg.solve(known[usable], slopes[usable, :, None])[..., 0]
-    variance = (direction * slopes[usable]).sum(1)
-    rows, one_trial = [], _one_trial(template, name, random)
+
+    def variance(total: np.ndarray) -> np.ndarray:
+        solved = np.linalg.solve(total[usable], slopes[usable, :, None])[..., 0]
+        return (solved * slopes[usable]).sum(1)
+
+    rows, before, one_trial = [], variance(known), _one_trial(template, name, random)
     for level in _grid(template.design[name], measure.model.inputs[name].limits):
-        added = information(_at(one_trial, name, level))[usable]
-        fall = np.einsum("ni,nij,nj->n", direction, added, direction)
-        rows.append((level, np.mean(fall / variance), np.mean(fall / variance**2)))
+        after = variance(known + information(_at(one_trial, name, level)))
+        rows.append((level, np.mean(1 - after / before), np.mean(1 / after - 1 / before)))
     # A model need not be defined beyond the range tested.
     return pd.DataFrame(rows, columns=COLUMNS).dropna(ignore_index=True)
 
