@@ -107,3 +107,9 @@ def test_fit_contrasts_by_and_vary_columns_and_covariates():
     assert "a clear interaction" in " ".join(study.summary().split())
     with pytest.raises(bodyself.InputError, match="one value for each participant"):
         bodyself.fit(pd.concat(parts), "psychometric", covariate="delay")
+
+
+def test_the_same_answers_in_both_conditions_are_no_certainty_of_no_difference():
+    table = pd.DataFrame({"task": ["a", "b"], "detected": 12, "trials": 24})
+    [row] = bodyself.fit(table, "bias", by="task").contrasts.itertuples()
+    assert row.upper == pytest.approx(1.96 * np.sqrt(2) * stats.beta(13, 13).std(), abs=0.04)

@@ -71,8 +71,8 @@ def combine(
 ) -> tuple[float, float, float]:
     """`weights` · the coefficients of the scores on `design`, and its 95% interval.
 
-    The interval is the wider of two: one from the scatter between people, which assumes no equal
-    variances, and one from their own uncertainties.
+    The interval comes from the people's own uncertainties. If they scatter more than those
+    explain, it widens to a t interval on the scatter, which assumes no equal variances.
     """
     count, terms = design.shape
     if not count or np.linalg.matrix_rank(design) < terms:
@@ -97,7 +97,7 @@ def combine(
     if count > 1 and (alone & (np.abs(influence) > 1e-12)).any():
         return influence @ middle, np.nan, np.nan  # One person cannot show how their group varies.
     half = ndtri(0.975) * np.sqrt(influence**2 @ own)
-    if count > terms:
+    if between:
         shares = influence**2 * variances
         freedom = max(1, shares.sum() ** 2 / (shares @ shares) * (count - terms) / count)
         scatter = ((influence * residuals)[~alone] ** 2 / (1 - leverage[~alone])).sum()

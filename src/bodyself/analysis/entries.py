@@ -46,7 +46,9 @@ def gather(tables: pd.DataFrame, found: Sequence[Quantities | None]) -> dict[str
         for name, (quantity, levels) in own.origins.items() if own else ():
             assert own is not None
             ends = frozenset(own.opens.get(name, ()))
-            entry = Entry(participant, {**labels, **levels}, own.draws[name], ends, table, name)
+            # Tables with the same trials have the same draws, which must not pair up.
+            draws = np.random.default_rng(table).permutation(own.draws[name])
+            entry = Entry(participant, {**labels, **levels}, draws, ends, table, name)
             entries.setdefault(quantity, []).append(entry)
     return entries
 
