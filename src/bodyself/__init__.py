@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from bodyself.api.catalogue import models as models
     from bodyself.api.fitting import fit as fit
     from bodyself.api.illusion import illusion as illusion
+    from bodyself.api.power import power as power
+    from bodyself.api.recovering import recover as recover
     from bodyself.api.running import explain as explain
     from bodyself.api.running import predict as predict
     from bodyself.api.running import simulate as simulate
@@ -34,6 +36,8 @@ _HOMES = {
     "api.catalogue": ["check_model", "models"],
     "api.fitting": ["fit"],
     "api.illusion": ["illusion"],
+    "api.recovering": ["recover"],
+    "api.power": ["power"],
     "api.running": ["explain", "predict", "simulate"],
     "api.tracking": ["track"],
     "data": ["read"],

@@ -9,6 +9,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from bodyself.errors import InputError
+from bodyself.kernels.float64 import in_float64
 from bodyself.kernels.threads import on_one_core, serial_blas
 
 if TYPE_CHECKING:
@@ -101,8 +102,9 @@ def _explained(error: BaseException) -> BaseException:
 def _run(expected: str, work: bytes, task: bytes) -> Any:
     if (found := version("bodyself")) != expected:
         raise InputError(f"A worker has bodyself {found}, but this is {expected}. Use one version.")
+    function, argument = in_float64(_loaded)(work), in_float64(pickle.loads)(task)
     with serial_blas():
-        return on_one_core(lambda sent: _loaded(work)(pickle.loads(sent)), task)
+        return on_one_core(function, argument)
 
 
 _loaded = lru_cache(maxsize=4)(pickle.loads)  # JAX would compile anew for each copy of a model.

@@ -1,7 +1,7 @@
 """Posterior draws as named quantities, with their intervals and what the data taught."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -67,12 +67,6 @@ def quantities(model: Model, target: Target, points: np.ndarray, trials: Trials)
     return found
 
 
-def without_values(found: Quantities, quantities: Collection[str]) -> Quantities:
-    """The same draws, with both ends of some quantities open, which makes their caveats moot."""
-    names = [name for name, (quantity, _) in found.origins.items() if quantity in quantities]
-    return replace(found, opens={name: {"lower", "upper"} for name in names}, messages=[])
-
-
 def estimates(posterior: Quantities, prior: Quantities) -> list[dict[str, Any]]:
     """A row of `parameters.csv` for each quantity."""
     rows = []
@@ -113,7 +107,8 @@ def learned(posterior: np.ndarray, prior: np.ndarray) -> float:
     def spread(draws: np.ndarray) -> float:
         return np.std(np.searchsorted(prior, draws) + np.searchsorted(prior, draws, "right"))
 
-    return max(0.0, 1 - spread(posterior) / spread(prior)) if spread(prior) else 0.0
+    before = spread(prior)
+    return max(0.0, 1 - spread(posterior) / before) if before else 0.0
 
 
 def _quantities(formula: Formula, point: Array, table: Table) -> tuple[Any, ...]:

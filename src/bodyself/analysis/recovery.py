@@ -68,12 +68,12 @@ class Simulation:
         for template, own in designs:
             made = simulate_tables(targets[batch.model], truth[own], [template], random)
             tables.update(zip(own, made, strict=True))
+        trials = Trials.joined([tables[i] for i in range(len(truth))])
         seed = int(random.integers(2**62))
 
         fitted, evidence, doubts, found = [], [], [], {}
         for number, (model, target) in enumerate(zip(self.models, targets, strict=True)):
-            seen = [seen_by(model, tables[i]) for i in range(len(truth))]
-            fits = draw_tables(target, seen, seed)
+            fits = draw_tables(target, seen_by(model, trials).split(len(truth)), seed)
             evidence.append([fit.log_evidence for fit in fits])
             doubts.append([bool(fit.problem) for fit in fits])
             draws = np.array([fit.draws[:CURVE_DRAWS] for fit in fits])

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from bodyself.analysis.checkpoints import Checkpoints
 from bodyself.analysis.cluster import Scheduler, Workers, on_cluster
+from bodyself.data.paths import expanded
 from bodyself.data.pooling import Arrays
 from bodyself.kernels.float64 import in_float64
 from bodyself.kernels.threads import cores, on_one_core, serial_blas
@@ -37,7 +38,7 @@ def run_tasks(
         scheduler: The address of a Dask scheduler, or a client. Without one, all cores here.
         progress: Called with the tasks done and the tasks in all.
     """
-    kept = Checkpoints(checkpoint and Path(checkpoint).expanduser() / key)
+    kept = Checkpoints(checkpoint and expanded(checkpoint) / key)
     report = progress or (lambda done, total: None)
     report(0, len(tasks))
     place = _here(function, len(tasks)) if scheduler is None else on_cluster(function, scheduler)
@@ -45,7 +46,8 @@ def run_tasks(
         pending: deque[Future[Arrays]] = deque()
         for done in range(len(tasks)):
             for number in range(done + len(pending), min(done + workers.room(), len(tasks))):
-                pending.append(outcome := Future())
+                outcome: Future[Arrays] = Future()
+                pending.append(outcome)
                 if (found := kept.load(number)) is not None:
                     outcome.set_result(found)
                 else:
@@ -80,6 +82,6 @@ def _here(function: Callable[[Any], Arrays], count: int) -> Iterator[Workers]:
     pool = ThreadPoolExecutor(cores())
     try:
         with serial_blas():
-            yield Workers(partial(pool.submit, run), lambda: 4 * cores())
+            yield Workers(lambda task: pool.submit(run, task), lambda: 4 * cores())
     finally:
         pool.shutdown(cancel_futures=True)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from bodyself.cli import fitting, illusion, modelling, papers, tracking
+from bodyself.cli import fitting, illusion, modelling, papers, power, recovering, tracking
 from bodyself.cli.cache import use_compilation_cache
 from bodyself.cli.output import note
 from bodyself.errors import InputError
@@ -19,6 +19,8 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     modelling.predict,
     modelling.simulate,
     modelling.explain,
+    recovering.recover,
+    power.power,
     illusion.illusion,
     tracking.track,
     papers.reproduce,

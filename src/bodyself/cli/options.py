@@ -38,6 +38,10 @@ _FORMS = {
     "prior": "NAME=PRIOR",
     "set": "NAME=VALUE",
     "sweep": "NAME=V1,V2",
+    "effect": "NAME=SIZE",
+    "like": "DIR",
+    "range": "NAME=LOW:HIGH",
+    "scheduler": "ADDRESS",
 }
 
 
@@ -50,7 +54,7 @@ _READ, _SHAPE = "Reading the table", "Changing the model"
 
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
-class Shared:
+class Reading:
     """As typed. Each may be repeated."""
 
     column: Annotated[Many, _option("column", _READ, "Which column plays a role.")] = None
@@ -58,13 +62,6 @@ class Shared:
     yes: Annotated[Many, _option("yes", _READ, "The responses that mean yes.")] = None
     no: Annotated[Many, _option("no", _READ, "The responses that mean no.")] = None
     unit: Annotated[Many, _option("unit", _READ, "A column's unit, such as delay=s.")] = None
-    vary: Annotated[Many, _option("vary", _SHAPE, "One fit, with a value for each level.")] = None
-    fix: Annotated[Many, _option("fix", _SHAPE, "Hold a parameter at a value.")] = None
-    free: Annotated[Many, _option("free", _SHAPE, "Estimate a parameter that is fixed.")] = None
-    prior: Annotated[Many, _option("prior", _SHAPE, "Such as offset='Normal(0, 1)'.")] = None
-    set: Annotated[
-        Many, _option("set", _SHAPE, "A parameter to simulate with, or an input the table lacks.")
-    ] = None
 
     def keywords(self) -> dict[str, Any]:
         """The options that were given, as the public functions take them."""
@@ -74,6 +71,26 @@ class Shared:
             "yes": _items(self.yes),
             "no": _items(self.no),
             "unit": _pairs("unit", self.unit),
+        }
+        return {name: value for name, value in keywords.items() if value}
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Shared(Reading):
+    """Those, and the options that change a model."""
+
+    vary: Annotated[Many, _option("vary", _SHAPE, "One fit, with a value for each level.")] = None
+    fix: Annotated[Many, _option("fix", _SHAPE, "Hold a parameter at a value.")] = None
+    free: Annotated[Many, _option("free", _SHAPE, "Estimate a parameter that is fixed.")] = None
+    prior: Annotated[Many, _option("prior", _SHAPE, "Such as offset='Normal(0, 1)'.")] = None
+    set: Annotated[
+        Many, _option("set", _SHAPE, "A parameter to simulate with, or an input the table lacks.")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        keywords = {
+            **super().keywords(),
             "vary": _pairs("vary", self.vary),
             "fix": _numbers("fix", self.fix),
             "free": _items(self.free),
@@ -83,7 +100,32 @@ class Shared:
         return {name: value for name, value in keywords.items() if value}
 
 
-NO_OPTIONS = Shared()
+_SIM = "Simulating"
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Simulating:
+    """Where virtual observers come from, and where they are fitted."""
+
+    like: Annotated[str | None, _option("like", _SIM, "Observers like a saved fit's.")] = None
+    range: Annotated[Many, _option("range", _SIM, "Keep observers within this range.")] = None
+    scheduler: Annotated[
+        str | None, _option("scheduler", _SIM, "Spread the work over a Dask cluster.")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        ranges = {}
+        for name, text in _pairs("range", self.range).items():
+            try:
+                low, high = map(float, text.split(":"))
+            except ValueError:
+                raise InputError(f"--range {name} needs LOW:HIGH, not {text!r}.") from None
+            ranges[name] = low, high
+        return {"like": self.like, "range": ranges, "scheduler": self.scheduler}
+
+
+NO_READING, NO_OPTIONS, NO_SIMULATING = Reading(), Shared(), Simulating()
 
 
 def _items(texts: Sequence[str] | None) -> list[str]:

@@ -26,7 +26,8 @@ def parameters_figure(parameters: pd.DataFrame, estimates: pd.DataFrame) -> Figu
         axes = figure.add_subplot(down, across, place)
         points = groups.get_group((row.model, row.parameter))[["truth", "estimate"]]
         points = points[np.isfinite(points).all(axis="columns")].head(MOST_POINTS).to_numpy()
-        axes.scatter(*points.T, s=8, alpha=0.5, lw=0, color=_COLOUR.get(row.verdict, COLOURS[7]))
+        colour = _COLOUR.get(row.verdict, COLOURS[7])
+        axes.scatter(points[:, 0], points[:, 1], s=8, alpha=0.5, lw=0, color=colour)
         if len(points):
             ends = points.min(), points.max()
             axes.plot(ends, ends, color=FAINT, zorder=0)
