@@ -1,16 +1,33 @@
 """Checks on each participant: do the answers make sense, and can the model reproduce them?"""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import chdtrc
 
-from bodyself.analysis.predictions import Observed
-from bodyself.model import Column
+from bodyself.analysis.estimates import Quantities
+from bodyself.analysis.predictions import Layout, Observed
+from bodyself.model import Column, Model
 
 FEWEST_TRIALS = 12  # fewer cannot show that answers are odd
 SURE, RISING = 2.58, 1.645  # in standard errors
 
 
-def oddity(seen: Observed, column: Column, along: str | None) -> tuple[str, bool]:
+def judged(
+    model: Model, found: Quantities, observed: Sequence[Observed], layout: Layout
+) -> Quantities:
+    """One table's quantities, with messages on odd answers. These may leave some with no value."""
+    odd = [_oddity(x, layout.responses[x.response], layout.along[x.response]) for x in observed]
+    messages = [message for message, _ in odd if message]
+    if not any(hopeless for _, hopeless in odd):
+        return replace(found, messages=messages + found.messages)
+    doubtful = {caveat.quantity for caveat in model.caveats}
+    names = [name for name, (quantity, _) in found.origins.items() if quantity in doubtful]
+    return replace(found, opens={name: {"lower", "upper"} for name in names}, messages=messages)
+
+
+def _oddity(seen: Observed, column: Column, along: str | None) -> tuple[str, bool]:
     """What is odd about one table's yes/no answers, and whether it rules out a threshold."""
     total, rate = seen.trials.sum(), np.average(seen.observed, weights=seen.trials)
     if not seen.binary or total < FEWEST_TRIALS:

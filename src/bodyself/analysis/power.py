@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from bodyself.analysis.checks import oddity
+from bodyself.analysis.checks import judged
 from bodyself.analysis.cohort import Cohort
 from bodyself.analysis.contrasts import UNKNOWN, contrasts
 from bodyself.analysis.effects import Effect, Measure
 from bodyself.analysis.entries import Entry, gather
-from bodyself.analysis.estimates import Quantities, quantities, without_values
+from bodyself.analysis.estimates import Quantities, quantities
 from bodyself.analysis.predictions import Layout, Observed
 from bodyself.analysis.tables import observe
 from bodyself.analysis.virtual import Observers, simulate_tables
@@ -146,12 +146,7 @@ def _fitted(measure: Measure, tables: list[Trials], seed: int) -> list[Quantitie
     def described(fit: Fit, table: Trials, observed: list[Observed]) -> Quantities | None:
         if not math.isfinite(fit.log_evidence):
             return None
-        found = quantities(model, target, fit.draws, table)
-        if any(
-            oddity(x, layout.responses[x.response], layout.along[x.response])[1] for x in observed
-        ):
-            return without_values(found, {caveat.quantity for caveat in model.caveats})
-        return found
+        return judged(model, quantities(model, target, fit.draws, table), observed, layout)
 
     return list(map(described, draw_tables(target, tables, seed), tables, observe(cohort, layout)))
 

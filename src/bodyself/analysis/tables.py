@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bodyself.analysis.checks import oddity, predictive_p
+from bodyself.analysis.checks import judged, predictive_p
 from bodyself.analysis.cohort import Cohort
-from bodyself.analysis.estimates import Quantities, estimates, quantities, without_values
+from bodyself.analysis.estimates import Quantities, estimates, quantities
 from bodyself.analysis.predictions import Layout, Observed, divergence, predicted
 from bodyself.data.pooling import Arrays, Trials
 from bodyself.inference.individual import DRAWS, Fit, fit_tables
@@ -83,19 +83,16 @@ def _rows(
         empty = [{"parameter": name, "unit": unit, "kind": kind} for name, unit, kind in named]
         return Rows(_fit_row(model, fit, count, target.dimensions, []), empty)
     posterior, prior = (quantities(model, target, x, trials) for x in (fit.draws, prior_points))
-    messages, divergences, checks = [], [], []
+    posterior = judged(model, posterior, observed, layout)
+    divergences, checks = [], []
     foreseen = [predicted(model, target, fit.draws, seen) for seen in observed]
     for seen, own in zip(observed, foreseen, strict=True):
-        odd, hopeless = oddity(seen, layout.responses[seen.response], layout.along[seen.response])
-        messages.append(odd)
-        if hopeless:
-            posterior = without_values(posterior, {caveat.quantity for caveat in model.caveats})
         divergences += [divergence(seen, own.rows["predicted"])] if seen.binary else []
         checks.append(predictive_p(seen, own.means, own.variances))
     kl = sum(divergences) if divergences else math.nan
     free = len(posterior.draws.keys() & set(model.free_names))
     return Rows(
-        _fit_row(model, fit, count, free, messages + posterior.messages, kl, min(checks)),
+        _fit_row(model, fit, count, free, posterior.messages, kl, min(checks)),
         estimates(posterior, prior),
         [own.rows for own in foreseen],
         [own.curves for own in foreseen],
