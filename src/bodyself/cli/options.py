@@ -32,6 +32,8 @@ _FORMS = {
     "yes": "V1,V2",
     "no": "V1,V2",
     "unit": "ROLE=UNIT",
+    "missing": "[COLUMN=]V1,V2",
+    "sheet": "NAME",
     "vary": "PARAMETER=COLUMN",
     "fix": "NAME=VALUE",
     "free": "NAME",
@@ -62,15 +64,21 @@ class Reading:
     yes: Annotated[Many, _option("yes", _READ, "The responses that mean yes.")] = None
     no: Annotated[Many, _option("no", _READ, "The responses that mean no.")] = None
     unit: Annotated[Many, _option("unit", _READ, "A column's unit, such as delay=s.")] = None
+    missing: Annotated[Many, _option("missing", _READ, "Your codes for a missing value.")] = None
+    sheet: Annotated[Many, _option("sheet", _READ, "A sheet or MATLAB variable, or all.")] = None
 
     def keywords(self) -> dict[str, Any]:
         """The options that were given, as the public functions take them."""
         keywords = {
             "column": _pairs("column", self.column),
-            "where": {name: _items([text]) for name, text in _pairs("where", self.where).items()},
+            "where": _lists("where", self.where),
             "yes": _items(self.yes),
             "no": _items(self.no),
             "unit": _pairs("unit", self.unit),
+            "missing": _lists("missing", self.missing)
+            if any("=" in text for text in self.missing or ())
+            else _items(self.missing),
+            "sheet": self.sheet,
         }
         return {name: value for name, value in keywords.items() if value}
 
@@ -130,6 +138,10 @@ NO_READING, NO_OPTIONS, NO_SIMULATING = Reading(), Shared(), Simulating()
 
 def _items(texts: Sequence[str] | None) -> list[str]:
     return [item.strip() for text in texts or () for item in text.split(",")]
+
+
+def _lists(option: str, texts: Sequence[str] | None) -> dict[str, list[str]]:
+    return {name: _items([text]) for name, text in _pairs(option, texts).items()}
 
 
 def _pairs(option: str, texts: Sequence[str] | None) -> dict[str, str]:
