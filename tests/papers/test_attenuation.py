@@ -10,7 +10,7 @@ from scipy.special import betaln
 import bodyself
 from bodyself.cli import main
 from bodyself.papers.attenuation import analyses, checks, cohorts
-from bodyself.papers.reproduction import Reproduction
+from bodyself.papers.reproduction import OUTPUTS, Reproduction
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -108,3 +108,7 @@ def test_the_speech_data_run_from_the_command_line(real_data, tmp_path, capsys, 
 def test_options_that_cannot_apply_are_refused(arguments, words, capsys):
     assert main(["reproduce", *arguments]) == 2
     assert words in capsys.readouterr().err
+
+
+def test_the_early_check_of_the_folder_knows_every_name(found):
+    assert set(OUTPUTS["attenuation"].split()) == {*found.tables, *found.figures}

@@ -4,6 +4,7 @@ import pytest
 import bodyself
 from bodyself.papers.ownership.figures import verdicts
 from bodyself.papers.ownership.findings import CONDITIONS, curve, judge
+from bodyself.papers.reproduction import OUTPUTS
 
 
 @pytest.fixture(scope="module")
@@ -67,3 +68,7 @@ def test_every_figure_is_marked_and_saved_with_its_numbers(found, tmp_path):
     saved = pd.read_csv(tmp_path / "curves.csv").query("model == 'ownership'")
     drawn = found.figures["curves"].axes[0].lines[0].get_ydata()
     assert list(drawn) == pytest.approx(curve(saved, "same", "duration").tolist())
+
+
+def test_the_early_check_of_the_folder_knows_every_name(found):
+    assert set(OUTPUTS["ownership"].split()) == {*found.tables, *found.figures}

@@ -5,7 +5,7 @@ import pytest
 
 import bodyself
 from bodyself.cli import main
-from bodyself.papers.reproduction import above, close_to
+from bodyself.papers.reproduction import OUTPUTS, above, close_to
 
 
 @pytest.fixture(scope="module")
@@ -52,3 +52,7 @@ def test_unknown_names_are_refused(capsys):
     assert "Did you mean 'precision'" in capsys.readouterr().err
     with pytest.raises(bodyself.InputError, match="no option 'data'"):
         bodyself.reproduce("precision", data="x")
+
+
+def test_the_early_check_of_the_folder_knows_every_name(found):
+    assert set(OUTPUTS["precision"].split()) == {*found.tables, *found.figures}

@@ -1,6 +1,5 @@
-import errno
+import hashlib
 import json
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -56,48 +55,62 @@ def test_a_file_is_not_a_folder(tmp_path):
 def test_an_edited_record_cannot_delete_outside_the_folder(tmp_path):
     (tmp_path / "mine.csv").touch()
     save(tmp_path / "out", 1)
-    edit_record(tmp_path / "out", files=["a.csv", "b.csv", "run.json", "../mine.csv"])
-    save(tmp_path / "out", 2)
+    edit_record(tmp_path / "out", files={"../mine.csv": hashlib.sha256().hexdigest()})
+    with pytest.raises(InputError):
+        save(tmp_path / "out", 2, names=["c.csv"])
     assert (tmp_path / "mine.csv").exists()
 
 
-@pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "full"), KeyboardInterrupt()])
-def test_a_failure_while_writing_leaves_the_earlier_results(tmp_path, failure):
-    def fail(path):
-        path.write_text("half")
-        raise failure
-
+@pytest.mark.parametrize("name", ["a.csv", "run.json"])
+def test_a_file_of_ours_that_the_user_edited_is_theirs(tmp_path, name):
     save(tmp_path, 1)
+    (tmp_path / name).write_text((tmp_path / name).read_text().replace("1", "0", 1))
     before = contents(tmp_path)
-    with pytest.raises(type(failure)):
-        save(tmp_path, 2, figure=fail)
+    with pytest.raises(InputError, match=f"{name} has changed since"):
+        save(tmp_path, 2)
     assert contents(tmp_path) == before
 
 
-@pytest.mark.parametrize("moves", range(3))
-def test_an_interrupted_swap_is_finished_by_the_next_reader(tmp_path, monkeypatch, moves):
-    save(tmp_path, 1, names=["a.csv", "old.csv"])
-    allowed, replace = iter(range(moves)), Path.replace
+def test_an_edited_file_stays_when_the_new_results_lack_it(tmp_path):
+    save(tmp_path, 1)
+    (tmp_path / "b.csv").write_text("mine")
+    save(tmp_path, 2, names=["a.csv"])
+    assert (tmp_path / "b.csv").read_text() == "mine"
 
-    def dying(path, target):
-        if next(allowed, None) is None:
-            raise KeyboardInterrupt
-        return replace(path, target)
 
-    with monkeypatch.context() as patch:
-        patch.setattr(Path, "replace", dying)
-        with pytest.raises(KeyboardInterrupt):
-            save(tmp_path, 2)
-    tables, run = read_folder(tmp_path, "fit")
-    assert [run["seed"], *(table.loc[0, "x"] for table in tables.values())] == [2, 2, 2]
-    assert set(contents(tmp_path)) == {"a.csv", "b.csv", "run.json"}
+@pytest.mark.parametrize("target", ["moved.csv", "nowhere"])
+def test_a_link_is_never_replaced(tmp_path, target):
+    save(tmp_path, 1)
+    (tmp_path / "a.csv").rename(tmp_path / "moved.csv")
+    (tmp_path / "a.csv").symlink_to(target)
+    with pytest.raises(InputError, match=r"a\.csv has changed"):
+        save(tmp_path, 2)
+    assert (tmp_path / "a.csv").is_symlink()
+
+
+def test_a_file_that_appears_during_the_save_is_kept(tmp_path):
+    def slow(path):
+        path.touch()
+        (tmp_path / "a.csv").write_text("mine")
+
+    with pytest.raises(InputError, match=r"a\.csv was not written"):
+        save(tmp_path, 1, figure=slow)
+    assert contents(tmp_path) == {"a.csv": b"mine"}
+
+
+def test_other_line_endings_and_deleted_files_are_no_obstacle(tmp_path):
+    save(tmp_path, 1)
+    (tmp_path / "a.csv").write_bytes(b"x\n1\n")
+    (tmp_path / "b.csv").unlink()
+    save(tmp_path, 2)
+    assert read_folder(tmp_path, "fit")[1]["seed"] == 2
 
 
 def test_reading_says_what_is_wrong(tmp_path):
     with pytest.raises(InputError, match="holds no results"):
         read_folder(tmp_path, "fit")
     save(tmp_path, 1)
-    (tmp_path / "a.csv").write_text("x\nword\n")
+    (tmp_path / "a.csv").write_text("x\n")
     with pytest.raises(InputError, match=r"a\.csv is missing or has been changed"):
         read_folder(tmp_path, "fit")
     edit_record(tmp_path, format=99)

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import h5py
 import pandas as pd
@@ -37,10 +38,38 @@ def test_draws_are_in_the_posterior_group(saved):
 def test_the_early_check_knows_every_file_that_saving_writes(saved, tmp_path):
     _, folder = saved
     check_folder(folder)
-    names = json.loads((folder / "run.json").read_text(encoding="utf-8"))["files"]
+    names = ["run.json", *json.loads((folder / "run.json").read_text(encoding="utf-8"))["files"]]
     assert set(names) == {path.name for path in folder.iterdir()}
     for name in names:
         (tmp_path / name).touch()
         with pytest.raises(InputError, match=name):
             check_folder(tmp_path)
         (tmp_path / name).unlink()
+
+
+# Never remade: later versions must read it as it is. It came from
+#   bodyself simulate bias design.csv --participants 3 > trials.csv
+#   bodyself fit trials.csv --model bias --by hand --out format-1
+# with design.csv holding `hand,delay,trials` as `007,0,20` and `=left,0,20`.
+@pytest.fixture
+def kept(reference, tmp_path):
+    return shutil.copytree(reference / "format-1", tmp_path / "kept")
+
+
+def test_a_folder_in_format_1_loads(kept):
+    study = load(kept)
+    assert set(study.fits["hand"]) == set(study.draws["hand"].values) == {"007", "=left"}
+    medians = study.draws["bias.p_yes"].median(["chain", "draw"])
+    assert study.parameters["estimate"].tolist() == pytest.approx(medians.values, abs=0.02)
+    assert "3 participants" in study.summary()
+
+
+@pytest.mark.parametrize("name", ["fits.csv", "draws.nc", "run.json"])
+def test_a_file_cut_short_or_missing_is_named(kept, name):
+    content = (kept / name).read_bytes()
+    (kept / name).write_bytes(content[: content.index(b"\n") + 1])
+    with pytest.raises(InputError, match=f"{name} is missing or"):
+        load(kept)
+    (kept / name).unlink()
+    with pytest.raises(InputError, match=f"{name} is missing or"):
+        load(kept)

@@ -10,9 +10,24 @@ import pandas as pd
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from bodyself.plots.style import save_figure
 from bodyself.results.folder import Content, check_writable, write_folder
 
 NOT_CHECKABLE = "not checkable"
+
+# The names of each paper's tables and figures, so that a folder can be checked before the work.
+OUTPUTS = {
+    "precision": (
+        "fig2-switch fig3-precision fig4-broken-precision fig5-states fig6-distance "
+        "fig7-susceptibility uncertainty-by-distance"
+    ),
+    "ownership": "findings curves mechanisms robustness",
+    "attenuation": (
+        "fig4-models fig5-simulated-trials fig6-touch-fit fig7-fitted-trials fig8-touch-comparison "
+        "fig9-simulated-delays fig10-delay-parameters fig11-delay-fit fig12-delay-comparison "
+        "fig13-thresholds fig14-divergence parameter-recovery prediction-recovery chain-length fits"
+    ),
+}
 
 
 class Check(NamedTuple):
@@ -90,10 +105,12 @@ class Reproduction:
 
 def check_reproduction_folder(folder: str | Path, paper: str) -> None:
     """Refuse before the work a folder that cannot be written, or holds other results."""
-    check_writable(folder, f"reproduce {paper}", ["checks.csv"])
+    stems = OUTPUTS.get(paper, "").split()
+    names = [f"{stem}.{kind}" for stem in stems for kind in ("csv", "png", "pdf")]
+    check_writable(folder, f"reproduce {paper}", ["checks.csv", *names])
 
 
 def _print(figure: Figure, path: Path) -> None:
     # Journals ask for 300 dpi, and refuse the Type 3 fonts that Matplotlib embeds by default.
     with rc_context({"pdf.fonttype": 42}):
-        figure.savefig(path, dpi=300)
+        save_figure(figure, path, dpi=300)

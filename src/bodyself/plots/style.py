@@ -9,6 +9,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from bodyself.text import visible
+
 # Okabe and Ito's palette, whose colours stay apart under every common colour blindness.
 COLOURS: tuple[str, ...]
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
@@ -23,12 +25,12 @@ def new_figure(width: float, height: float) -> Figure:
     return Figure(figsize=(width, height), dpi=120, layout="constrained")
 
 
-def save_figure(figure: Figure, path: Path) -> None:
+def save_figure(figure: Figure, path: Path, dpi: int | None = None) -> None:
     """Write the figure in the format that the path's suffix names."""
     with warnings.catch_warnings():
         # A name in a script that the font lacks shows as boxes; the tables still hold it.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(path)
+        figure.savefig(path, dpi=dpi)
 
 
 def label_axes(axes: Axes, *, x: str = "", y: str = "", title: str = "") -> None:
@@ -41,7 +43,7 @@ def label_axes(axes: Axes, *, x: str = "", y: str = "", title: str = "") -> None
 
 def plain(text: object, most: int = 120) -> str:
     """A user's text, cut to `most` characters and safe from being typeset as mathematics."""
-    words = " ".join(str(text).split())
+    words = visible(" ".join(str(text).split()))
     if len(words) > most:
         # Names that are paths or codes tend to differ at the end, so the middle goes.
         words = f"{words[: most // 2]}…{words[-(most // 2) :]}"

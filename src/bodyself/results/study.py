@@ -9,9 +9,11 @@ import pandas as pd
 import xarray as xr
 
 from bodyself.analysis.comparison import leading_models
+from bodyself.errors import InputError
 from bodyself.results.draws import read_draws, write_draws
 from bodyself.results.folder import Content, check_writable, read_folder, write_folder
 from bodyself.results.summary import counted, summarise
+from bodyself.text import visible
 
 _TABLES = ("fits", "parameters", "comparison", "contrasts", "population", "predictions", "curves")
 _DRAWS, _SUMMARY, _FIGURE = "draws.nc", "summary.txt", "curves.png"
@@ -52,7 +54,7 @@ class Study:
     def summary(self) -> str:
         """The findings in plain words, about a screen long."""
         group = self.comparison, self.contrasts, self.population
-        return summarise(self.fits, self.parameters, *group, self.run)
+        return visible(summarise(self.fits, self.parameters, *group, self.run))
 
     def save(self, folder: str | Path) -> None:
         """Write everything into `folder`, replacing an earlier fit there and nothing else."""
@@ -78,6 +80,9 @@ def check_folder(folder: str | Path) -> None:
 
 def load(folder: str | Path) -> Study:
     """Read the study that `Study.save` or `bodyself fit --out` wrote into `folder`."""
-    tables, run = read_folder(folder, "fit")
-    draws = read_draws(Path(folder).expanduser() / _DRAWS)
-    return Study(**{name: tables[f"{name}.csv"] for name in _TABLES}, draws=draws, run=run)
+    files, run = read_folder(folder, "fit", {_DRAWS: read_draws})
+    lacking = [f"{name}.csv" for name in _TABLES if f"{name}.csv" not in files]
+    lacking += [key for key in ("by", "reading", "responses") if key not in run]
+    if lacking:
+        raise InputError(f"The run.json in {folder} is damaged: it lacks {', '.join(lacking)}.")
+    return Study(**{name: files[f"{name}.csv"] for name in _TABLES}, draws=files[_DRAWS], run=run)

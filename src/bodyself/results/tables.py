@@ -28,8 +28,10 @@ def column_types(table: pd.DataFrame) -> list[str]:
 
 def read_table(path: Path, types: list[str]) -> pd.DataFrame:
     """Read what `write_table` wrote."""
+    # The fast parser cuts a cell short at a null.
+    engine = "python" if b"\0" in path.read_bytes() else "c"
     # Through text, because pandas's own parser may change the last digit of a number.
-    table = pd.read_csv(path, dtype="str", na_filter=False)
+    table = pd.read_csv(path, dtype="str", na_filter=False, engine=engine)
     for name, kind in zip(table, types, strict=True):
         if kind in ("bool", "boolean"):
             table[name] = table[name].map({"True": True, "False": False}).astype(kind)

@@ -1,0 +1,67 @@
+"""`run.json`: how a result was made, and which files of its folder are bodyself's own."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from bodyself.errors import InputError
+
+FORMAT = 1
+RECORD = "run.json"
+BOOKKEEPING = {"format": int, "command": str, "files": dict, "column_types": dict, "checksum": str}
+
+Record: TypeAlias = dict[str, Any]
+
+
+def record_text(command: str, run: Mapping[str, Any], folder: Path, types: Record) -> str:
+    """The record of the files now in `folder`, whose tables have these column `types`."""
+    files = {path.name: _file_checksum(path) for path in sorted(folder.iterdir())}
+    record = {"format": FORMAT, "command": command, **run, "files": files, "column_types": types}
+    record["checksum"] = _record_checksum(record)
+    return json.dumps(record, indent=2, ensure_ascii=False) + "\n"
+
+
+def read_record(folder: Path) -> Record:
+    """What `run.json` holds, or nothing if it is absent, damaged or not bodyself's."""
+    try:
+        record = json.loads((folder / RECORD).read_text(encoding="utf-8"))
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):
+        return {}
+    if not (isinstance(record, dict) and "bodyself" in record):
+        return {}
+    if isinstance(record.get("format"), int) and record["format"] > FORMAT:
+        raise InputError(
+            f"{folder} was saved by bodyself {record['bodyself']} in format {record['format']}, "
+            f"and this version knows formats up to {FORMAT}. Upgrade bodyself."
+        )
+    whole = all(isinstance(record.get(key), kind) for key, kind in BOOKKEEPING.items())
+    return record if whole else {}
+
+
+def lists(record: Record, name: str) -> bool:
+    """Whether the save that `record` describes wrote a file of this name."""
+    return bool(record) and name in (RECORD, *record["files"])
+
+
+def as_written(record: Record, path: Path) -> bool:
+    """Whether the file still holds what that save put there."""
+    if not (lists(record, path.name) and path.is_file()):
+        return False
+    if path.name == RECORD:
+        return record["checksum"] == _record_checksum(record)
+    return record["files"][path.name] == _file_checksum(path)
+
+
+def _record_checksum(record: Record) -> str:
+    content = {key: value for key, value in record.items() if key != "checksum"}
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+
+def _file_checksum(path: Path) -> str:
+    content = path.read_bytes()
+    if path.suffix in (".csv", ".txt"):
+        # Git may change the line endings of a folder kept in it, which is no edit.
+        content = content.replace(b"\r\n", b"\n")
+    return hashlib.sha256(content).hexdigest()
