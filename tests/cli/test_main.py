@@ -37,6 +37,8 @@ def test_every_option_reaches_fit(api, capsys):
     assert callable(keywords.pop("progress"))
     assert keywords == {
         "by": ["g"],
+        "covariate": None,
+        "pool": False,
         "seed": 3,
         "column": {"detected": "x=y"},
         "where": {"t": ["1", "2"], "u": ["a=b"]},

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from bodyself.data.paths import expanded
 from bodyself.errors import InputError, unknown
 from bodyself.model import Builder, Model
 from bodyself.model.check import check_fields
@@ -51,7 +52,7 @@ def blaming(culprit: str) -> Iterator[None]:
 def _find(name: str) -> Builder | Model:
     file, _, attribute = name.rpartition(":")
     if file.endswith(".py"):
-        path = Path(file).expanduser()
+        path = expanded(file)
         if not path.is_file():
             raise InputError(f"There is no model file {file}.")
         objects = _run(path.resolve(), path.read_bytes())

@@ -60,7 +60,7 @@ def simulate(
     repeats = setup.table["trials"].to_numpy()
     if not (isinstance(count, int | np.integer) and count >= 1):
         raise InputError(f"The number of participants must be 1 or more, not {count}.")
-    if repeats.sum() * count / len(people) > MOST_TRIALS:
+    if int(repeats.sum()) * count > MOST_TRIALS * len(people):
         raise InputError(f"That would be more than {MOST_TRIALS:,} trials. Ask for fewer.")
     order = np.argsort(template, stable=True)
     edges = np.cumsum(np.bincount(template, repeats).astype(int))[:-1]

@@ -33,8 +33,10 @@ def checkpoints(out: Path | None, *arguments: object) -> Iterator[Path | None]:
     """
     from platformdirs import user_cache_path
 
+    from bodyself.data.paths import expanded
+
     if out:
-        folder = out.expanduser() / ".bodyself-progress"
+        folder = expanded(out) / ".bodyself-progress"
     else:
         home = user_cache_path("bodyself") / "progress"
         with suppress(OSError):

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import io
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
+
+from bodyself.text import visible
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 def show(text: str, stream: TextIO | None = None) -> None:
-    """Print text as it is. What the stream's encoding lacks is spelt out, not an error."""
+    """Print text, spelling out control characters and what the stream's encoding lacks."""
     stream = stream or sys.stdout
     encoding = stream.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream)
+    print(visible(text).encode(encoding, "backslashreplace").decode(encoding), file=stream)
 
 
 def note(text: str) -> None:
@@ -34,6 +37,13 @@ def show_csv(table: pd.DataFrame) -> None:
     from bodyself.results.tables import write_table
 
     show_notes(table)
+    if sys.stdout.isatty():
+        write_table(table, text := io.StringIO())
+        show(text.getvalue().removesuffix("\n"))
+        return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # The locale's encoding may lack a name's letters, and a file must keep them.
+        sys.stdout.reconfigure(encoding="utf-8")
     write_table(table, sys.stdout)
 
 
@@ -53,7 +63,7 @@ def show_table(table: pd.DataFrame) -> None:
         *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
     )
     for row in table.itertuples(index=False):
-        view.add_row(*row)
+        view.add_row(*map(visible, row))
     width = None if sys.stdout.isatty() else 120
     Console(markup=False, highlight=False, emoji=False, width=width).print(view)
 
@@ -78,6 +88,7 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         task = bar.add_task("Reading", total=None)
 
         def progress(label: str, done: int, total: int) -> None:
+            label = visible(label)
             if bar.disable and label != bar.tasks[0].description:
                 note(label)
             # Rich stops the clock for good once a task is complete, and more stages may follow.
