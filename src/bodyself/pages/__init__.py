@@ -1,0 +1,3 @@
+"""Reports as single HTML files that work offline: tables and sentences in, text out."""
+
+REPORT = "report.html"

@@ -1,0 +1,144 @@
+// What every report's script draws with. Text goes in as text nodes, never as HTML.
+"use strict";
+
+const report = (() => {
+  const byId = (name) => document.getElementById(name);
+  const infinite = { Infinity: Infinity, "-Infinity": -Infinity };
+  const data = JSON.parse(byId("report-data").textContent);
+  const FONT = getComputedStyle(document.body).fontFamily;
+  const [SOFT, RULE] = ["#596573", "#c3cbd4"];
+
+  /** A new element, with properties such as className, and children that may be strings. */
+  function element(tag, properties = {}, ...children) {
+    const made = Object.assign(document.createElement(tag), properties);
+    made.append(...children);
+    return made;
+  }
+
+  /** Add a new element to `parent`, and return it. */
+  const add = (parent, ...what) => parent.appendChild(element(...what));
+
+  /** An embedded table, which has a list for each column, as a list of rows. */
+  function rows(table) {
+    const names = Object.keys(table);
+    const row = (place) => Object.fromEntries(names.map((name) => [name, table[name][place]]));
+    return names.length ? table[names[0]].map((_, place) => row(place)) : [];
+  }
+
+  /** Three significant digits, or more for a large number. */
+  function number(value) {
+    if (value === null || Number.isNaN(value)) return "–";
+    const digits = Math.abs(value) >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 };
+    return (infinite[value] ?? value).toLocaleString("en", digits);
+  }
+
+  /** A table of strings or elements. The first `labels` columns are words, the rest numbers. */
+  function table(header, body, labels = 1) {
+    const line = (tag, cells) => element("tr", {},
+      ...cells.map((cell, place) => element(tag, { className: place < labels ? "" : "number" }, cell)));
+    const head = element("thead", {}, line("th", header));
+    const rest = element("tbody", {}, ...body.map((cells) => line("td", cells)));
+    return element("div", { className: "scroll", tabIndex: 0 }, element("table", {}, head, rest));
+  }
+
+  /** A legend of {name, colour, dash}. Bokeh's own would cover the data on a phone. */
+  function legend(parent, keys) {
+    return add(parent, "div", { className: "legend" }, ...keys.map(({ name, colour, dash }) => {
+      const key = element("i");
+      Object.assign(key.style, { borderTopColor: colour, borderTopStyle: dash ?? "solid" });
+      return element("span", {}, key, name);
+    }));
+  }
+
+  /** A labelled drop-down list of `names`, which calls `changed` with the position chosen. */
+  function chooser(parent, label, names, changed) {
+    const select = element("select", {}, ...names.map((name) => element("option", {}, name)));
+    select.onchange = () => changed(select.selectedIndex);
+    add(parent, "label", {}, `${label} `, select);
+    return select;
+  }
+
+  /** A grid for figures, which wraps to the width of the screen. */
+  const panels = (parent, wide = false) => add(parent, "div", { className: wide ? "panels wide" : "panels" });
+
+  /** An axis label that Bokeh will not typeset as mathematics. */
+  const plain = (text) => new Bokeh.PlainText({ text });
+
+  /** A Bokeh figure in the shared look. Add its glyphs at once: it is drawn when the script ends. */
+  function figure(parent, { title = "", tag = "", x = "", y = "", height = 260, xRange, yRange, ...more } = {}) {
+    const range = (ends) => (ends ? new Bokeh.Range1d({ start: ends[0], end: ends[1] }) : new Bokeh.DataRange1d());
+    const plot = Bokeh.Plotting.figure({
+      height, sizing_mode: "stretch_width", tools: [], toolbar_location: null, outline_line_color: null,
+      x_range: range(xRange), y_range: range(yRange), min_border_right: 14, ...more,
+    });
+    for (const [axis, label] of [[plot.below[0], x], [plot.left[0], y]]) {
+      axis.setv({
+        axis_label: label ? plain(label) : null, axis_label_text_font_style: "normal",
+        axis_label_text_font: FONT, axis_label_text_color: SOFT, axis_label_text_font_size: "12px",
+        major_label_text_font: FONT, major_label_text_color: SOFT,
+        axis_line_color: RULE, major_tick_line_color: RULE, major_tick_in: 0, minor_tick_line_color: null,
+      });
+      axis.ticker.desired_num_ticks = 5;
+    }
+    plot.xgrid.grid_line_color = null;
+    plot.ygrid.grid_line_color = "#eef1f4";
+    const holder = add(parent, "figure");
+    if (title) add(holder, "figcaption", {}, title, element("small", {}, tag));
+    const target = add(holder, "div");
+    target.setAttribute("aria-label", `Plot: ${title || y} ${x}`);
+    new ResizeObserver(() => holder.style.setProperty("--drawn-width", `${holder.offsetWidth}px`)).observe(holder);
+    report.drawn.push(Promise.resolve().then(() => Bokeh.Plotting.show(plot, target)));
+    return plot;
+  }
+
+  /** A source of these columns. To redraw, give its `data` new ones. */
+  const source = (columns) => new Bokeh.ColumnDataSource({ data: columns });
+
+  /** Columns from rows: columns(rows, {x: (row) => row.delay}). A null is not drawn. */
+  const columns = (list, getters) => Object.fromEntries(
+    Object.entries(getters).map(([name, get]) => [name, list.map((row, place) => get(row, place) ?? NaN)]));
+
+  /** On hover or touch, show the `tip` column of the renderers' sources. */
+  function tips(plot, renderers, options = {}) {
+    const tooltips = (from, { index }) =>
+      element("div", { className: "tip", style: "white-space: pre-line; max-width: 15rem" }, from.data.tip[index]);
+    plot.add_tools(new Bokeh.HoverTool({ renderers, tooltips, limit: 3, ...options }));
+  }
+
+  /** On a click, call `chosen` with the position of the mark in its source. */
+  function onTap(plot, renderer, chosen) {
+    const callback = { execute: () => chosen(renderer.data_source.selected.indices[0]) };
+    plot.add_tools(new Bokeh.TapTool({ renderers: [renderer], callback }));
+  }
+
+  /** Name the positions 0, 1, ... of an axis. */
+  function nameTicks(axis, names) {
+    axis.ticker = new Bokeh.FixedTicker({ ticks: names.map((_, place) => place) });
+    const short = (name) => (name.length > 26 ? `${name.slice(0, 12)}…${name.slice(-13)}` : name);
+    axis.major_label_overrides = new Map(names.map((name, place) => [place, plain(short(name))]));
+  }
+
+  /** A dashed line across the plot, at a value of "x" or "y". */
+  function rule(plot, axis, location) {
+    const dimension = axis === "x" ? "height" : "width";
+    const span = new Bokeh.Span({ location, dimension, line_color: SOFT, line_dash: [4, 4] });
+    plot.add_layout(span);
+    return span;
+  }
+
+  for (const button of document.querySelectorAll(".copyable button")) {
+    button.onclick = () => {
+      // The clipboard API may be refused to a page that was opened from a file.
+      getSelection().selectAllChildren(button.previousElementSibling);
+      button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+    };
+  }
+  Bokeh.set_log_level("warn");
+
+  const colour = (place) => data.colours[place % data.colours.length];
+  const field = (name) => ({ field: name });
+  return {
+    data, drawn: [], byId, element, add, rows, number, table, legend, chooser, panels, plain, figure,
+    source, columns, field, colour, tips, onTap, nameTicks, rule,
+  };
+})();
