@@ -8,7 +8,19 @@ from pathlib import Path
 
 import jax
 
-SECTIONS = ["delay", "agent", "libraries", "accuracy"]
+SECTIONS = [
+    "features",
+    "delay",
+    "attenuation",
+    "agent",
+    "ownership",
+    "pooling",
+    "power",
+    "reading",
+    "recovery",
+    "libraries",
+    "accuracy",
+]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
@@ -16,9 +28,11 @@ jax.config.update("jax_enable_x64", True)  # The peers get the same precision.
 
 missed = False
 for section in parser.parse_args().sections or SECTIONS:
-    print(f"\n{section}\n\n| Work | bodyself | Baseline | Ratio | Target | |\n{'|---' * 6}|")
+    module = import_module(f"benchmarks.{section}")
+    header = getattr(module, "HEADER", ["Work", "bodyself", "Baseline", "Ratio", "Target", ""])
+    print(f"\n{section}\n\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
     with tempfile.TemporaryDirectory() as folder:
-        for line in import_module(f"benchmarks.{section}").run(Path(folder)):
+        for line in module.run(Path(folder)):
             print(line, flush=True)
-            missed |= not line.met
+            missed |= not getattr(line, "met", True)
 sys.exit(int(missed))

@@ -1,0 +1,145 @@
+"""Every feature through both doors, cold and warm, on simulated inputs of two sizes.
+
+The designs here are used nowhere else, and nothing is tuned to them.
+"""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+
+import bodyself
+from benchmarks.timing import command
+
+HEADER = ["Feature", "Small, large", "Command, cold", "Warm", "Warm, large"]
+HEADER += ["Python, cold", "Warm", "Warm, large"]
+
+# The first call pays for imports and compiling.
+_PYTHON = """
+import json, sys, time
+def timed(name, arguments, options):
+    start = time.perf_counter()
+    import bodyself
+    getattr(bodyself, name)(*arguments, **options)
+    return time.perf_counter() - start
+small, large = json.loads(sys.argv[1])
+print(json.dumps([timed(*small), timed(*small), timed(*large)]))
+"""
+
+
+def grid(**levels):
+    return pd.MultiIndex.from_product(levels.values(), names=levels).to_frame(index=False)
+
+
+DESIGNS = {
+    "delay": grid(delay=[0, 40, 90, 150, 220, 300, 390], trials=[14]),
+    "signed": grid(delay=[-450, -240, -110, 0, 110, 240, 450], trials=[16]),
+    "touch": grid(
+        probe_hz=[60, 200], texture_hz=[0, 60, 200], intensity=[0.4, 1, 2.5, 6], trials=[8]
+    ),
+    "drift": grid(distance=[10, 18, 27], trials=[4]),
+}
+
+
+def features(folder):
+    """Each feature's name, sizes, and a function from a size to its call."""
+
+    def saved(table, name):
+        table.to_csv(folder / f"{name}.csv", index=False)
+        return str(folder / f"{name}.csv")
+
+    def fit(model, design, prior, **options):
+        def call(people):
+            trials = bodyself.simulate(model, DESIGNS[design], participants=people, prior=prior)
+            return "fit", [saved(trials, f"{model}{people}")], options
+
+        return call
+
+    def rows(name, model):
+        def call(count):
+            return (
+                name,
+                [model, saved(grid(delay=np.linspace(20, 480, count)), name + str(count))],
+                {},
+            )
+
+        return call
+
+    def recording(steps):
+        signals = np.random.default_rng(0).normal(0, 0.05, (steps, 4))
+        table = pd.DataFrame(signals, columns=["Av", "Rv", "At", "Py"])
+        return "track", [saved(table.assign(time=np.arange(steps) / 50), f"signals{steps}")], {}
+
+    design = saved(DESIGNS["delay"], "design")
+    curves = {"threshold": "Normal(170, 45)", "slope": "LogNormal(-3.7, 0.3)"}
+    pooled = fit("psychometric", "delay", curves, models="psychometric", pool=True)
+    owned = fit("bci", "signed", {"sigma": "LogNormal(5, 0.3)"}, models="ownership")
+    planned = {"effect": {"threshold": 15}, "participants": 10}
+    people = "people"
+    return [
+        ("`fit`, delay models", people, (5, 50), fit("psychometric", "delay", curves)),
+        (
+            "`fit`, static observers",
+            people,
+            (5, 50),
+            fit("bci", "signed", {"p_common": "Beta(5, 3)"}),
+        ),
+        ("`fit`, `ownership` over 60 s", people, (5, 50), owned),
+        (
+            "`fit`, touch models",
+            people,
+            (2, 12),
+            fit("touch-hmm", "touch", {"sigma": "LogNormal(3, 0.2)"}),
+        ),
+        (
+            "`fit`, drift models",
+            people,
+            (5, 50),
+            fit("precision-drift", "drift", {"alpha": "Normal(0, 1)"}),
+        ),
+        ("`fit --pool`", people, (8, 80), pooled),
+        ("`predict`", "rows", (10, 100_000), rows("predict", "delay-hmm")),
+        ("`explain`", "rows", (4, 100), rows("explain", "delay-hmm")),
+        (
+            "`simulate`",
+            people,
+            (10, 3000),
+            lambda n: ("simulate", ["delay-hmm", design], {"participants": n}),
+        ),
+        (
+            "`recover`",
+            "data sets",
+            (50, 1000),
+            lambda n: ("recover", ["psychometric", design], {"datasets": n}),
+        ),
+        (
+            "`power`",
+            "studies",
+            (10, 100),
+            lambda n: ("power", ["psychometric", design], planned | {"studies": n}),
+        ),
+        ("`illusion`", "runs", (1, 10_000), lambda n: ("illusion", [], {"runs": n})),
+        ("`track`", "steps", (500, 100_000), recording),
+    ]
+
+
+def typed(name, arguments, options, out):
+    """The same call on the command line. Those that can save their results do."""
+    words = [name, *arguments]
+    for option, value in options.items():
+        values = [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else [value]
+        words += [f"--{option.replace('models', 'model')}", *values[: value is not True]]
+    return words if name in ("predict", "simulate", "track") else [*words, "--out", out]
+
+
+def run(folder):
+    for number, (feature, unit, sizes, call) in enumerate(features(folder)):
+        small, large = map(call, sizes)
+        out, cache = folder / f"out{number}", folder / f"cache{number}"
+        commands = [command(*typed(*one, out), cache=cache)[0] for one in (small, small, large)]
+        script = [sys.executable, "-c", _PYTHON, json.dumps([small, large])]
+        functions = json.loads(subprocess.run(script, capture_output=True, check=True).stdout)
+        seconds = [f"{x:.2g} s" if x < 10 else f"{x:.0f} s" for x in commands + functions]
+        yield f"| {' | '.join([feature, f'{sizes[0]:,} and {sizes[1]:,} {unit}', *seconds])} |"
