@@ -10,10 +10,12 @@ if TYPE_CHECKING:
     from bodyself.analysis.comparison import compare as compare
     from bodyself.api.catalogue import check_model as check_model
     from bodyself.api.catalogue import models as models
+    from bodyself.api.copying import examples as examples
     from bodyself.api.fitting import fit as fit
     from bodyself.api.illusion import illusion as illusion
     from bodyself.api.power import power as power
     from bodyself.api.recovering import recover as recover
+    from bodyself.api.reporting import report as report
     from bodyself.api.running import explain as explain
     from bodyself.api.running import predict as predict
     from bodyself.api.running import simulate as simulate
@@ -34,10 +36,12 @@ if TYPE_CHECKING:
 _HOMES = {
     "analysis.comparison": ["compare"],
     "api.catalogue": ["check_model", "models"],
+    "api.copying": ["examples"],
     "api.fitting": ["fit"],
     "api.illusion": ["illusion"],
     "api.recovering": ["recover"],
     "api.power": ["power"],
+    "api.reporting": ["report"],
     "api.running": ["explain", "predict", "simulate"],
     "api.tracking": ["track"],
     "data": ["read"],

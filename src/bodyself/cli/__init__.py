@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from bodyself.cli import fitting, illusion, modelling, papers, power, recovering, tracking
+from bodyself.cli import copying, fitting, illusion, modelling, papers, power, recovering, tracking
 from bodyself.cli.cache import use_compilation_cache
 from bodyself.cli.output import note
 from bodyself.errors import InputError
@@ -24,7 +24,9 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     illusion.illusion,
     tracking.track,
     papers.reproduce,
+    fitting.report,
     modelling.models,
+    copying.examples,
 )
 
 app = App(
