@@ -15,8 +15,8 @@ from bodyself.inference.mode import Objective, Score, maximise
 from bodyself.papers.attenuation.costs import Protocol
 
 STARTS = 10
-TOLERANCE = 1e-9  # nats
-BATCH = 32
+TOLERANCE = 1e-8  # nats
+BATCH = 16  # Small, since the last few climbs take most of the steps.
 
 
 class Fitted(NamedTuple):

@@ -98,7 +98,7 @@ def delay_fit(delay: Optimum) -> pd.DataFrame:
     """Fig 11. Each participant's bins differ, so they are sorted into bins of the whole group."""
     parts = []
     for _, rows in delay.rows.groupby("condition", sort=False):
-        rows = rows.assign(bin=binned(rows["delay"], rows["trials"]))
+        rows = rows.assign(bin=binned(rows["delay"], np.ones(len(rows))))
         parts.append(rows[[*LABELS, "bin", "delay", "trials", "observed", "predicted"]])
     return pd.concat(parts)
 
