@@ -12,10 +12,14 @@ import bodyself
 from benchmarks.cohorts import DELAYS, delay_counts, psignifit_seconds
 from benchmarks.timing import DATA, SPEECH, Line, command, timed
 from bodyself.analysis.cohort import Cohort
+from bodyself.analysis.comparison import leading_models
 from bodyself.api.setup import prepare
 from bodyself.inference.search import Search
 from bodyself.inference.target import Table, Target
 from bodyself.model.formula import Formula
+from bodyself.plots.curves import curves_figure
+from bodyself.plots.style import save_figure
+from bodyself.results.study_report import study_report
 
 
 def search_of(counts, model="delay-hmm"):
@@ -69,6 +73,18 @@ def mode_search(counts):
     return Line("Modes of 46 tables, 10 starts", ours, "dynamax + L-BFGS-B", theirs, 50, note=note)
 
 
+def report_costs(out, whole):
+    """What the report and its PDF add to a `fit` that saved into `out` and took `whole` seconds."""
+    study = bodyself.load(out)
+    leading = leading_models(study.comparison, study.run["by"])
+    figure = curves_figure(study.predictions, study.curves, study.run, leading)
+    save_figure(figure, out.parent / "curves.png")
+    page, _ = timed(lambda: study_report(study, study._wording()))
+    added = page + timed(lambda: save_figure(figure, out.parent / "curves.pdf"))[0]
+    yield Line("Its report and PDF", added, "30% of the rest", 0.3 * (whole - added), 1)
+    yield Line("The report's size", (out / "report.html").stat().st_size / 1e6, "limit", 5, 1, "MB")
+
+
 def run(folder):
     counts = delay_counts()
     yield mode_search(counts)
@@ -85,6 +101,7 @@ def run(folder):
     yield Line("`fit` on the speech data, warm", warm, "psignifit, 4 tables", 4 * peer, 1)
     yield Line("The same, cold", cold, "psignifit, 8 tables", 8 * peer, 1)
     yield Line("Its memory", max(peak, cold_peak), "limit", 1500, 1, "MB")
+    yield from report_costs(out, warm)
 
     # Ten resamplings of each person's trials, so that no two tables are the same.
     trials = bodyself.read(DATA / "speech-delay", column={"detected": "detected_delay"})

@@ -20,7 +20,8 @@ def test_text_stays_text_and_numbers_arrive_rounded(page, tmp_path):
     page.open(tmp_path / "page.html")
     page.evaluate("""() => {
         const [tip] = report.data.rows.name;
-        const plot = report.figure(report.byId("plot"), {x: "$$x$$", xRange: [0, 2], yRange: [0, 2]});
+        const options = {x: "$$x$$", xRange: [0, 2], yRange: [0, 2]};
+        const plot = report.figure(report.byId("plot"), options);
         const source = report.source({x: [1], y: [1], tip: [tip]});
         const marks = plot.scatter({x: report.field("x"), y: report.field("y"), size: 150, source});
         report.tips(plot, [marks]);
@@ -31,6 +32,6 @@ def test_text_stays_text_and_numbers_arrive_rounded(page, tmp_path):
     assert page.title() == NASTY
     assert page.locator("b").count() == 0
     assert page.locator("nav a").all_inner_texts() == ["Some", "Methods"]
-    assert page.evaluate("report.data.rows.value") == [0.3333, None, "-Infinity"]
+    assert page.evaluate("report.data.rows.value") == [0.333333, None, "-Infinity"]
     page.get_by_text("Copy").last.click()
     assert page.evaluate("getSelection().toString()") == NASTY

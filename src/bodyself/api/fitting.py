@@ -99,6 +99,7 @@ def fit(
         "libraries": {name: version(name) for name in LIBRARIES},
         "seed": int(seed),
         "options": _plain({"models": [model.name for model in setup.models], **options}),
+        "call": _call(data, as_list(models)),
         "by": columns,
         "covariates": list(traits),
         "pool": bool(pool),
@@ -116,6 +117,8 @@ def described(model: Model) -> dict[str, Any]:
     """All that a builder and the options chose, as plain data."""
     return {
         "family": model.family or model.name,
+        "description": model.description,
+        "citation": model.citation,
         "parameters": {
             name: {
                 "prior": None if parameter.fixed else describe_prior(parameter.prior),
@@ -129,6 +132,12 @@ def described(model: Model) -> dict[str, Any]:
         "varied": dict(model.varied),
         "settings": {name: float(value) for name, value in model.settings.items()},
     }
+
+
+def _call(data: Data, models: list[Named]) -> dict[str, Any]:
+    """The data and models as they were named. An object that only Python can give is None."""
+    paths = None if isinstance(data, pd.DataFrame) else [str(path) for path in as_list(data)]
+    return {"data": paths, "models": [name if isinstance(name, str) else None for name in models]}
 
 
 def _refuse_idle_options(setup: Setup, by: list[str], options: Options) -> None:

@@ -1,4 +1,4 @@
-"""The command that fits models to data."""
+"""The commands that fit models to data, and that write a report again."""
 
 from pathlib import Path
 from typing import Annotated
@@ -31,7 +31,7 @@ def fit(
         bool, Parameter(help="Fit a population too, and take the contrasts from it.")
     ] = False,
     out: Annotated[
-        Path | None, Parameter(metavar="DIR", help="Save the tables, draws and figure here.")
+        Path | None, Parameter(metavar="DIR", help="Save the report, tables and figures here.")
     ] = None,
     seed: Seed = 0,
     options: Shared = NO_OPTIONS,
@@ -61,6 +61,15 @@ def fit(
     finally:
         show(study.summary())
     if out:
-        show(f"\nSaved in {out}: start with curves.png, parameters.csv and comparison.csv.")
+        show(f"\nSaved in {out}: open report.html in a browser.")
     else:
-        note("\nNothing was saved. Add --out DIR for each participant's estimates and a figure.")
+        note("\nNothing was saved. Add --out DIR for each participant's estimates and a report.")
+
+
+def report(
+    folder: Annotated[Path, Parameter(name="DIR", help="The folder that --out was given.")], /
+) -> None:
+    """Write report.html and the figures again from saved results, without fitting."""
+    import bodyself
+
+    show(f"Wrote {bodyself.report(folder)}.")

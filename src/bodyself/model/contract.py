@@ -84,7 +84,8 @@ class Model:
     time courses (rows × times, beside `time`), and `relabel` picks one labelling of a symmetric
     model. `settings` are constants that reach all of them through `values`. Models of one
     `family` are never ranked against each other, unless the parameter `told_apart_by` varies.
-    `notes` are shown to the user with the results.
+    `notes` are shown to the user with the results. A report's methods cite `citation`, a
+    reference that begins as in `Author, Other & Third (2022)`.
     """
 
     name: str
@@ -98,6 +99,7 @@ class Model:
     family: str = ""
     told_apart_by: str = ""
     description: str = ""
+    citation: str = ""
     quantities: Mapping[str, Quantity] = field(default_factory=dict)
     caveats: tuple[Caveat, ...] = ()
     settings: Mapping[str, float] = field(default_factory=dict)

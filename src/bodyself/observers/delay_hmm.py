@@ -20,6 +20,7 @@ from bodyself.data import numbers
 from bodyself.kernels import chain, runs
 from bodyself.model import Caveat, Column, Design, Model, Parameter, Quantity, Values
 from bodyself.model.priors import LogitNormal
+from bodyself.observers.citations import ECKERT
 from bodyself.observers.lapse import answer, lapse
 
 STEPS = 80
@@ -45,6 +46,7 @@ def delay_hmm(table: pd.DataFrame) -> Model:
     lengthened = f"delay-hmm uses steps of {step} ms, not 10, to hold delays of {longest:g} ms."
     return Model(
         name="delay-hmm",
+        citation=ECKERT,
         family="detection-curve",
         description="Causal inference on a movement and its feedback (Eckert et al. 2025)",
         parameters={

@@ -13,6 +13,7 @@ from numpyro.distributions import Distribution, LogNormal, Normal
 
 from bodyself.kernels.threads import in_threads
 from bodyself.model import Column, Design, Model, Parameter, Values
+from bodyself.observers.citations import NOVICKY
 from bodyself.rubber_hand.hypotheses import Hypotheses, blend
 from bodyself.rubber_hand.perception import Mind, Settings, follow
 from bodyself.rubber_hand.world import World
@@ -25,6 +26,7 @@ DRIFT_FROM = 16.0  # s
 def precision_drift(table: pd.DataFrame) -> Model:
     return Model(
         name="precision-drift",
+        citation=NOVICKY,
         description="Drift of the felt hand under precision adaptation (Novický et al.)",
         parameters={
             "alpha": Parameter(Normal(0.0, 1.75), "", "resistance to the illusion (Eq 9)", 0.0),

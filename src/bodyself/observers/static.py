@@ -15,6 +15,7 @@ from jax.scipy.special import erfc, logit
 from numpyro.distributions import Distribution, LogNormal, Normal, Uniform
 
 from bodyself.model import Column, Design, Model, Parameter, Quantity, Values
+from bodyself.observers.citations import CHANCEL
 from bodyself.observers.lapse import answer, lapse
 from bodyself.observers.stimuli import stimuli
 
@@ -26,6 +27,7 @@ def fixed_criterion(table: pd.DataFrame) -> Model:
     largest = float(sizes[-1])
     return Model(
         name="fixed-criterion",
+        citation=CHANCEL,
         family="criterion",
         told_apart_by="sigma",
         description="Says same when the measured disparity is under a fixed criterion",
@@ -48,6 +50,7 @@ def bci(table: pd.DataFrame) -> Model:
     return replace(
         fixed,
         name="bci",
+        citation=CHANCEL,
         description="Bayesian causal inference on one disparity (Chancel et al. 2022)",
         parameters={
             "p_common": Parameter(Uniform(), "", "prior of a common cause", 0.5),

@@ -22,6 +22,7 @@ from bodyself.data.cells import refuse, source
 from bodyself.errors import InputError
 from bodyself.model import Caveat, Column, Design, Model, Parameter, Quantity, Values
 from bodyself.observers import touch_chain
+from bodyself.observers.citations import ECKERT
 from bodyself.observers.lapse import answer, lapse
 from bodyself.observers.touch_chain import BIN_HZ, BINS, CAUSES, Trial
 
@@ -82,6 +83,7 @@ def touch_hmm(table: pd.DataFrame) -> Model:
         response = Column("yes/no", along="intensity", direction=1)
     return Model(
         name="touch-hmm",
+        citation=ECKERT,
         description="Causal inference on a vibration felt while moving (Eckert et al. 2025)",
         parameters=parameters | {"lapse": lapse()},
         inputs=inputs,

@@ -21,7 +21,7 @@ from markupsafe import Markup
 from bodyself.plots.style import COLOURS
 from bodyself.text import visible
 
-DIGITS = 4  # significant, of the embedded numbers
+DIGITS = 6  # significant, of the embedded numbers
 _STATIC = Path(__file__).parent / "static"
 _TEMPLATES = Environment(
     loader=PackageLoader("bodyself.pages"),

@@ -52,11 +52,8 @@ def curves_figure(
 
 def plot_group(axes: Axes, series: Series, model: str) -> Axes:
     """The mean over participants of the data, with its standard error, and of `model`'s curves."""
-    points = series.points.groupby(["condition", "bin"]).agg(
-        x=("x", "mean"), y=("y", "mean"), error=("y", "sem")
-    )
-    lines = series.lines[series.lines["model"] == model].groupby(["condition", "x"])["y"].mean()
-    for condition, line in lines.reset_index().groupby("condition"):
+    points, lines = series.group_points(), series.group_lines()
+    for condition, line in lines[lines["model"] == model].groupby("condition"):
         axes.plot(line["x"], line["y"], color=COLOURS[condition])
     for condition, rows in points.groupby("condition"):
         error = rows["error"].fillna(0)
@@ -141,6 +138,12 @@ def plot_participants(
     return axes
 
 
+def condition_keys(series: Series) -> tuple[list[Line2D], list[str]]:
+    """The entries of a legend of the conditions."""
+    names = [plain(name, most=60) for name in series.conditions]
+    return [Line2D([], [], color=x, marker="o", ms=4) for x in COLOURS[: len(names)]], names
+
+
 def _group_panels(part: SubFigure, series: Series, models: Sequence[str]) -> None:
     across = min(len(models), MODELS_ACROSS)
     grid = part.add_gridspec(ceil(len(models) / across), across)
@@ -156,8 +159,7 @@ def _group_panels(part: SubFigure, series: Series, models: Sequence[str]) -> Non
     remark = f" ({series.remark})" if series.remark else ""
     part.suptitle(plain(f"{whose}, and each model's fitted curve{remark}"), x=0.005, ha="left")
     if len(series.conditions) > 1:
-        names = [plain(name, most=60) for name in series.conditions]
-        keys = [Line2D([], [], color=colour, marker="o", ms=4) for colour in COLOURS[: len(names)]]
+        keys, names = condition_keys(series)
         across = 130 // (max(map(len, names)) + 8)
         part.legend(keys, names, loc="outside lower center", ncols=across, frameon=False)
 

@@ -32,6 +32,15 @@ class Series:
     remark: str
     yes_no: bool
 
+    def group_points(self) -> pd.DataFrame:
+        """`condition, x, y, error`: the mean over participants, with its standard error."""
+        bins = self.points.groupby(["condition", "bin"])
+        return bins.agg(x=("x", "mean"), y=("y", "mean"), error=("y", "sem")).reset_index()
+
+    def group_lines(self) -> pd.DataFrame:
+        """`model, condition, x, y`: the mean of the participants' curves."""
+        return self.lines.groupby(["model", "condition", "x"])["y"].mean().reset_index()
+
 
 def response_series(
     predictions: pd.DataFrame, curves: pd.DataFrame, response: str, run: Mapping[str, Any]

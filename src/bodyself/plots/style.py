@@ -25,12 +25,26 @@ def new_figure(width: float, height: float) -> Figure:
     return Figure(figsize=(width, height), dpi=120, layout="constrained")
 
 
+def axes_or_new(axes: Axes | None) -> Axes:
+    """The user's axes, or those of a new pyplot figure, which a notebook then shows."""
+    if axes is not None:
+        return axes
+    from matplotlib import pyplot  # It picks a backend, which saving a figure does not need.
+
+    return pyplot.subplots(figsize=(6, 3.8), layout="constrained")[1]
+
+
 def save_figure(figure: Figure, path: Path, dpi: int | None = None) -> None:
     """Write the figure in the format that the path's suffix names."""
     with warnings.catch_warnings():
         # A name in a script that the font lacks shows as boxes; the tables still hold it.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(path, dpi=dpi)
+        # Without a date, the same results give the same bytes.
+        figure.savefig(
+            path, dpi=dpi, metadata={"CreationDate": None} if path.suffix == ".pdf" else None
+        )
+    # The panels are now in place, and arranging them again would slow a second format down.
+    figure.set_layout_engine(None)
 
 
 def label_axes(axes: Axes, *, x: str = "", y: str = "", title: str = "") -> None:
@@ -39,6 +53,10 @@ def label_axes(axes: Axes, *, x: str = "", y: str = "", title: str = "") -> None
     axes.set_ylabel(plain(y))
     axes.set_title(plain(title), loc="left", fontsize="medium")
     axes.spines[["top", "right"]].set_visible(False)
+
+
+def mark_simulated(figure: Figure, words: str) -> None:
+    figure.supxlabel(f"Simulated. {words}", x=0.01, ha="left", fontsize="small", color="#555555")
 
 
 def plain(text: object, most: int = 120) -> str:

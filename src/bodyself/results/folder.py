@@ -95,6 +95,12 @@ def read_folder(
     return contents, {key: value for key, value in record.items() if key not in BOOKKEEPING}
 
 
+def saved_command(folder: str | Path) -> str | None:
+    """The command whose results `folder` holds, if it holds any."""
+    with _opened(expanded(folder)) as record:
+        return record.get("command")
+
+
 def _replaceable(record: Record, path: Path) -> bool:
     return not path.is_symlink() and as_written(record, path)
 

@@ -61,7 +61,7 @@ def _record_checksum(record: Record) -> str:
 
 def _file_checksum(path: Path) -> str:
     content = path.read_bytes()
-    if path.suffix in (".csv", ".txt"):
+    if path.suffix in (".csv", ".txt", ".html"):
         # Git may change the line endings of a folder kept in it, which is no edit.
         content = content.replace(b"\r\n", b"\n")
     return hashlib.sha256(content).hexdigest()

@@ -10,13 +10,14 @@ import xarray as xr
 
 from bodyself.analysis.comparison import leading_models
 from bodyself.errors import InputError
+from bodyself.pages import REPORT
 from bodyself.results.draws import read_draws, write_draws
 from bodyself.results.folder import Content, check_writable, read_folder, write_folder
-from bodyself.results.summary import counted, summarise
+from bodyself.results.summary import Wording, counted, summarise, wording
 from bodyself.text import visible
 
 _TABLES = ("fits", "parameters", "comparison", "contrasts", "population", "predictions", "curves")
-_DRAWS, _SUMMARY, _FIGURE = "draws.nc", "summary.txt", "curves.png"
+_DRAWS, _SUMMARY, _FIGURES = "draws.nc", "summary.txt", ("curves.png", "curves.pdf")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,14 +54,18 @@ class Study:
 
     def summary(self) -> str:
         """The findings in plain words, about a screen long."""
+        return visible(summarise(self._wording()))
+
+    def _wording(self) -> Wording:
         group = self.comparison, self.contrasts, self.population
-        return visible(summarise(self.fits, self.parameters, *group, self.run))
+        return wording(self.fits, self.parameters, *group, self.run)
 
     def save(self, folder: str | Path) -> None:
         """Write everything into `folder`, replacing an earlier fit there and nothing else."""
         # Matplotlib is slow to import, and a study that is not saved does not need it.
         from bodyself.plots.curves import curves_figure
         from bodyself.plots.style import save_figure
+        from bodyself.results.study_report import study_report
 
         leading = leading_models(self.comparison, self.run["by"])
         figure = curves_figure(self.predictions, self.curves, self.run, leading)
@@ -68,14 +73,16 @@ class Study:
             **{f"{name}.csv": getattr(self, name) for name in _TABLES},
             _DRAWS: partial(write_draws, self.draws),
             _SUMMARY: self.summary() + "\n",
-            _FIGURE: partial(save_figure, figure),
+            **dict.fromkeys(_FIGURES, partial(save_figure, figure)),
+            REPORT: study_report(self, self._wording()),
         }
         write_folder(folder, "fit", files, self.run)
 
 
 def check_folder(folder: str | Path) -> None:
     """Raise now the error that `Study.save` would raise about `folder` after the work."""
-    check_writable(folder, "fit", [*(f"{name}.csv" for name in _TABLES), _DRAWS, _SUMMARY, _FIGURE])
+    tables = [f"{name}.csv" for name in _TABLES]
+    check_writable(folder, "fit", [*tables, _DRAWS, _SUMMARY, *_FIGURES, REPORT])
 
 
 def load(folder: str | Path) -> Study:

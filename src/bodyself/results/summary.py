@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,14 +21,31 @@ SURE = 0.95
 MOST_CONDITIONS = 8
 
 
-def summarise(
+@dataclass(frozen=True)
+class Wording:
+    """What the summary and the report both say. A table is a list of rows, its header first."""
+
+    data: list[str]
+    verdicts: list[str]
+    families: list[list[str]]
+    about_families: list[str]
+    estimates_title: str
+    estimates: list[list[str]]
+    about_estimates: list[str]
+    unlearned: list[str]
+    differences: list[str]
+    populations: list[str]
+    flags: list[str]
+
+
+def wording(
     fits: pd.DataFrame,
     parameters: pd.DataFrame,
     comparison: pd.DataFrame,
     contrasts: pd.DataFrame,
     population: pd.DataFrame,
     run: Mapping[str, Any],
-) -> str:
+) -> Wording:
     """How the table was read, which family wins, the group's estimates, and who was flagged."""
     by = list(run["by"])
     levels = _split(comparison, by)
@@ -35,17 +53,34 @@ def summarise(
     leading = leading_models(comparison, by)
     alone = fits["participant"].nunique() == 1
     spread = "median (95% interval)" if alone else "group median (middle half of the participants)"
-    sections = {
-        "The data": _data(fits, run),
-        "Which model explains the responses best?": _verdicts(shown, _split(fits, by)),
-        f"Estimates: {spread}": _estimates(shown, _split(parameters, by), alone),
-        "What differs? (95% intervals)": _wrap(*differences(contrasts, parameters, leading)),
-        "The population (95% intervals)": _wrap(*populations(population, leading)),
-        "Flagged fits": _flags(fits, by, leading),
-    }
+    data = _data(fits, run)
     if len(shown) < len(levels):
-        hidden = f"Only {len(shown)} of {len(levels)} conditions are shown; the tables hold all."
-        sections["The data"] += _wrap(hidden)
+        data += [f"Only {len(shown)} of {len(levels)} conditions are shown; the tables hold all."]
+    return Wording(
+        data,
+        *_verdicts(shown, _split(fits, by)),
+        f"Estimates: {spread}",
+        *_estimates(shown, _split(parameters, by), alone),
+        differences(contrasts, parameters, leading),
+        populations(population, leading),
+        _flags(fits, by, leading),
+    )
+
+
+def summarise(said: Wording) -> str:
+    """Laid out for a terminal."""
+    families = ["", *_table(said.families), ""] if said.families else []
+    estimates = _table(said.estimates, labels=2) if said.estimates else []
+    sections = {
+        "The data": _wrap(*said.data),
+        "Which model explains the responses best?": (
+            _wrap(*said.verdicts) + families + _wrap(*said.about_families)
+        ),
+        said.estimates_title: estimates + _wrap(*said.about_estimates, *said.unlearned),
+        "What differs? (95% intervals)": _wrap(*said.differences),
+        "The population (95% intervals)": _wrap(*said.populations),
+        "Flagged fits": _wrap(*said.flags),
+    }
     return "\n\n".join(
         "\n".join([title, *(f"  {line}".rstrip() for line in lines)])
         for title, lines in sections.items()
@@ -62,31 +97,33 @@ def _data(fits: pd.DataFrame, run: Mapping[str, Any]) -> list[str]:
     people = counted(fits["participant"].nunique(), "participant")
     trials = counted(int(fits.groupby("model")["trials"].sum().max()), "trial")
     apart = f", fitted separately for each {listed(run['by'])}" if run["by"] else ""
-    return _wrap(f"{people} and {trials}{apart}.", " ".join(run["reading"]["notes"]), *run["notes"])
+    return [f"{people} and {trials}{apart}.", " ".join(run["reading"]["notes"]), *run["notes"]]
 
 
-def _verdicts(levels: Mapping[str, pd.DataFrame], fits: Mapping[str, pd.DataFrame]) -> list[str]:
-    lines, rows = [], []
+def _verdicts(
+    levels: Mapping[str, pd.DataFrame], fits: Mapping[str, pd.DataFrame]
+) -> tuple[list[str], list[list[str]], list[str]]:
+    """A verdict for each condition, the table of families, and the notes under it."""
+    verdicts, rows, notes = [], [], []
     for level, models in levels.items():
         compared = models[models["participants"] > 0]
         families = compared.drop_duplicates("family")
         sentences = [_verdict(families), *_left_out(models, fits[level])]
-        lines += _wrap((f"{level}: " if level else "") + " ".join(sentences))
+        verdicts.append((f"{level}: " if level else "") + " ".join(sentences))
         if len(families) > 1:
             rows += [
                 [level if place == 0 else "", *_family_row(family)]
                 for place, (_, family) in enumerate(families.iterrows())
             ]
     if rows:
-        header = ["", "family", "log evidence vs best", "share of people", "P(most common)"]
-        lines += ["", *_table([header, *rows]), ""]
-        lines += _wrap(
+        rows.insert(0, ["", "family", "log evidence vs best", "share of people", "P(most common)"])
+        notes.append(
             "Log evidence is summed over people (± its standard error); a gap of 3 means 20 to 1."
         )
     members = pd.concat(levels.values()).groupby("family", sort=False)["model"].unique()
     for family, names in members[members.map(len) > 1].items():
-        lines += _wrap(f"{listed(names)} form the {family} family and are not ranked within it.")
-    return lines
+        notes.append(f"{listed(names)} form the {family} family and are not ranked within it.")
+    return verdicts, rows, notes
 
 
 def _verdict(families: pd.DataFrame) -> str:
@@ -143,10 +180,10 @@ def _family_row(family: pd.Series) -> list[str]:
 
 def _estimates(
     levels: Mapping[str, pd.DataFrame], parameters: Mapping[str, pd.DataFrame], alone: bool
-) -> list[str]:
-    """A row for each quantity of the leading families' models, and a column a condition."""
+) -> tuple[list[list[str]], list[str], list[str]]:
+    """The leading models' quantities by condition, the notes under them, and what is left out."""
     if not parameters:
-        return []
+        return [], [], []
     cells: dict[tuple[str, str], dict[str, str]] = {}
     unlearned: dict[str, dict[str, None]] = {}
     learned = pd.concat(parameters.values()).groupby(["model", "parameter"])["learned"].median()
@@ -171,7 +208,7 @@ def _estimates(
             row = cells.setdefault((model, f"{name} ({unit})" if unit else name), {})
             row[level], row["learned"] = cell, f"{learned[model, name]:.0%}"
 
-    lines = []
+    table, notes = [], []
     if cells:
         order = list(dict.fromkeys(model for model, _ in cells))
         body = [
@@ -179,13 +216,12 @@ def _estimates(
             for key in sorted(cells, key=lambda key: order.index(key[0]))
         ]
         header = ["model", "quantity", *(level or "estimate" for level in levels), "learned"]
-        lines = _table([header, *body], labels=2)
-        lines += _wrap("learned: how much a typical person's data narrowed the prior.")
+        table = [header, *body]
+        notes.append("learned: how much a typical person's data narrowed the prior.")
     if bounds:
-        lines += _wrap("[n]: for n people the data give only a bound, or no value at all.")
-    for model, names in unlearned.items():
-        lines += _wrap(f"{model}: the data taught little about {listed(names)}.")
-    return lines
+        notes.append("[n]: for n people the data give only a bound, or no value at all.")
+    little = [f"{x}: the data taught little about {listed(unlearned[x])}." for x in unlearned]
+    return table, notes, little
 
 
 def _spread(people: pd.DataFrame, alone: bool) -> str:
@@ -214,10 +250,10 @@ def _flags(fits: pd.DataFrame, by: Sequence[str], leading: Sequence[str]) -> lis
     for reason, rows in reasons[:6]:
         models = ", ".join(rows["model"].unique())
         people = listed(rows["who"].unique(), most=4)
-        lines += _wrap(f"{reason[:1].upper()}{reason[1:]} [{models}]: {people}.")
+        lines.append(f"{reason[:1].upper()}{reason[1:]} [{models}]: {people}.")
     if len(reasons) > 6:
-        lines += _wrap(f"And {counted(len(reasons) - 6, 'other reason')}.")
-    return lines + _wrap("A flag removes nobody. The status column of the fits table has them all.")
+        lines.append(f"And {counted(len(reasons) - 6, 'other reason')}.")
+    return [*lines, "A flag removes nobody. The status column of the fits table has them all."]
 
 
 def _split(table: pd.DataFrame, by: Sequence[str]) -> dict[str, pd.DataFrame]:

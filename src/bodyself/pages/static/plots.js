@@ -133,7 +133,6 @@ const report = (() => {
       button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
     };
   }
-  Bokeh.set_log_level("warn");
 
   const colour = (place) => data.colours[place % data.colours.length];
   const field = (name) => ({ field: name });

@@ -1,0 +1,32 @@
+"""`report`: from saved results to their report."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from bodyself.data.paths import expanded
+from bodyself.errors import InputError
+from bodyself.pages import REPORT
+from bodyself.results import load
+from bodyself.results.findings import listed
+from bodyself.results.folder import saved_command
+
+# For each command that has a report, what reads its folder into a result that can `save`.
+_LOADERS: dict[str, Callable[[str | Path], Any]] = {"fit": load}
+
+
+def report(folder: str | Path) -> Path:
+    """Write the report and figures of the results in `folder` again, and return the report's path.
+
+    Nothing is fitted or simulated, and the tables keep their numbers.
+    """
+    command = saved_command(folder)
+    if command is None:
+        raise InputError(f"There are no saved results in {folder}. Name the folder given to --out.")
+    if command not in _LOADERS:
+        raise InputError(
+            f"{folder} holds the results of `{command}`, which has no report. "
+            f"Those of {listed(_LOADERS)} do."
+        )
+    _LOADERS[command](folder).save(folder)
+    return expanded(folder) / REPORT

@@ -1,0 +1,145 @@
+import shlex
+from dataclasses import replace
+
+import pytest
+from results.made_up import made_up_study
+
+import bodyself
+from bodyself.cli import app, main
+from bodyself.results.methods import commands, methods
+from bodyself.results.study_report import study_report
+
+NAMES = ["<b>bold</b>", "</script><!--", "$$x$$", "../a #1"]
+
+
+def written(study, folder):
+    path = folder / "report.html"
+    path.write_text(study_report(study, study._wording()), encoding="utf-8")
+    return path
+
+
+def crowd(count):
+    return made_up_study([f"p{number:03}" for number in range(count)])
+
+
+def test_a_participant_is_found_among_300(page, tmp_path):
+    study = crowd(300)
+    study.fits.loc[study.fits["participant"].isin(["p017", "p250"]), "status"] = "answers at random"
+    page.open(written(study, tmp_path), "#participant=p123")
+    name = page.locator("#person-name")
+    assert name.inner_text() == "Participant p123"
+    assert 0 < name.bounding_box()["y"] < page.viewport_size["height"]
+
+    page.fill("#search", "P29")
+    assert page.locator("#people a:visible").count() == 10
+    page.click("#next")
+    assert page.url.endswith("#participant=p291")
+    own = study.parameters.query("participant == 'p291' and parameter == 'threshold'")
+    assert f"{own['estimate'].iloc[0]:.0f} (" in page.inner_text("#person-estimates")
+
+    page.fill("#search", "")
+    page.check("#flagged-only")
+    assert page.locator("#people a:visible").all_inner_texts() == ["p017", "p250"]
+    page.click("#people a:text('p250')")
+    assert "answers at random" in page.inner_text("#person-flags")
+    page.click("#previous")
+    assert name.inner_text() == "Participant p017"
+    assert page.is_disabled("#previous")
+
+
+def test_one_participant_fits_on_a_phone(page, tmp_path):
+    study = crowd(1)
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.open(written(study, tmp_path))
+    for select in page.locator("select").all():
+        select.select_option("coin")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.is_hidden("#search")
+    said = page.inner_text(".card.lead p")
+    assert "this one participant" in said
+    assert said in " ".join(study.summary().split())
+
+
+def test_names_stay_text_in_legends_tooltips_and_links(page, tmp_path):
+    page.open(written(made_up_study(NAMES, levels=NAMES[:2]), tmp_path))
+    assert f"movement = {NAMES[0]}" in page.inner_text("#group-curves .legend")
+    for name in NAMES:
+        page.locator("#people").get_by_text(name).click()
+        page.locator("#person-name").get_by_text(name).wait_for()
+
+    page.locator("#evidence figure").scroll_into_view_if_needed()
+    x, y = page.evaluate("""() => {
+        const plot = Bokeh.index.roots.find((view) => view.el.closest("#evidence"));
+        const {x, y} = plot.model.renderers[0].data_source.data;
+        const {left, top} = plot.el.getBoundingClientRect();
+        const [{x_scale, y_scale}, place] = [plot.frame, x.indexOf(Math.min(...x))];
+        return [left + x_scale.compute(x[place]), top + y_scale.compute(y[place])];
+    }""")
+    page.mouse.move(x, y)
+    pointed = page.locator(".tip").first.inner_text().splitlines()[0]
+    assert pointed in NAMES
+    page.mouse.click(x, y)
+    page.locator("#person-name").get_by_text(pointed).wait_for()
+    assert page.locator("b").count() == 0
+
+
+def test_the_report_of_32_is_saved_small_and_rebuilt_the_same(tmp_path):
+    crowd(32).save(tmp_path)
+    saved = (tmp_path / "report.html").read_bytes()
+    assert len(saved) < 5e6
+    assert (tmp_path / "curves.pdf").read_bytes().startswith(b"%PDF")
+    (tmp_path / "report.html").unlink()
+    assert bodyself.report(tmp_path).read_bytes() == saved
+
+
+def test_a_folder_without_a_report_gets_one(page, reference, tmp_path):
+    for path in (reference / "format-1").iterdir():
+        (tmp_path / path.name).write_bytes(path.read_bytes())
+    assert main(["report", str(tmp_path)]) == 0
+    page.open(tmp_path / "report.html")
+    assert "bodyself fit trials.csv --model bias --by hand" in page.inner_text("#methods")
+    assert (tmp_path / "fits.csv").read_text() == (reference / "format-1/fits.csv").read_text()
+
+
+def test_a_users_own_report_stays(tmp_path):
+    with pytest.raises(bodyself.InputError, match="no saved results"):
+        bodyself.report(tmp_path)
+    crowd(1).save(tmp_path)
+    (tmp_path / "report.html").write_text("mine")
+    with pytest.raises(bodyself.InputError, match="has changed"):
+        bodyself.report(tmp_path)
+    assert (tmp_path / "report.html").read_text() == "mine"
+
+
+def test_the_command_parses_back_into_the_call():
+    options = {
+        "where": {"it's": ["a b", "$(x)"]},
+        "no": ["-1"],
+        "fix": {"lapse": 0.1},
+        "prior": {"offset": "Normal(0, 1)"},
+    }
+    call = {"data": ["my data; x.csv"], "models": ["own.py:model"]}
+    run = crowd(1).run | {"call": call, "options": options, "seed": 3, "pool": True}
+    shell, python = commands(run)
+    given = app.parse_args(shlex.split(shell)[1:])[1].arguments
+    assert given["options"].keywords() == options
+    assert (given["data"], given["model"]) == (call["data"], call["models"])
+    assert (given["by"], given["seed"], given["pool"]) == (["movement"], 3, True)
+    assert python.startswith("bodyself.fit('my data; x.csv', ['own.py:model'], where={")
+
+    (python,) = commands(run | {"call": {"data": None, "models": [None]}})
+    assert "bodyself.fit(trials, [model_1], " in python
+
+
+def test_the_methods_tell_only_what_was_done():
+    def paragraph(study):
+        return methods(study.fits, study.comparison, study.contrasts, study.run)
+
+    group = crowd(3)
+    cited = {"models": {"chain": {"citation": "Ash, Birch & Cedar (2020). A title."}}}
+    said = paragraph(replace(group, run=group.run | cited | {"options": {"fix": {"stay": 0.5}}}))
+    assert "chain (Ash et al., 2020), logistic and coin to 864 trials from 3 participants" in said
+    assert "We fixed stay at 0.5." in said
+    assert "Rigoux" in said
+    assert "Gibbs" not in said
+    assert "Rigoux" not in paragraph(crowd(1))
