@@ -1,5 +1,6 @@
 """`reproduce`: from a paper's short name to its figures and checks."""
 
+import json
 from collections.abc import Callable
 from importlib.metadata import version
 from inspect import signature
@@ -9,11 +10,18 @@ import pandas as pd
 
 from bodyself.api.setup import check_seed
 from bodyself.errors import unknown
+from bodyself.papers.attenuation.paper import attenuation
+from bodyself.papers.ownership import ownership
 from bodyself.papers.precision import precision
 from bodyself.papers.reproduction import Reproduction
 
-# Each takes `seed`, `progress` and options of its own, and returns checks, tables and figures.
-PAPERS: dict[str, Callable[..., Any]] = {"precision": precision}
+# Each takes `seed`, `progress` and options of its own, and returns checks, tables and figures;
+# and notes, if it reads data.
+PAPERS: dict[str, Callable[..., Any]] = {
+    "precision": precision,
+    "ownership": ownership,
+    "attenuation": attenuation,
+}
 
 
 def reproduce(
@@ -30,8 +38,13 @@ def reproduce(
     for name in options.keys() - known.keys():
         raise unknown("option", name, known)
     check_seed(seed)
-    checks, tables, figures = PAPERS[paper](
+    checks, tables, figures, *notes = PAPERS[paper](
         seed=seed, progress=progress or (lambda label, done, total: None), **options
     )
-    run = {"bodyself": version("bodyself"), "options": {"seed": int(seed), **options}}
+    given = json.loads(json.dumps({"seed": int(seed), **options}, default=_named))
+    run = {"bodyself": version("bodyself"), "options": given, "notes": notes[0] if notes else []}
     return Reproduction(paper, pd.DataFrame(checks), tables, figures, run)
+
+
+def _named(option: object) -> str:
+    return "a DataFrame" if isinstance(option, pd.DataFrame) else str(option)
