@@ -37,17 +37,17 @@ def test_participants_come_from_paths(tmp_path, names, people):
 
 
 def test_a_folder_gives_only_its_data(tmp_path):
-    others = ["README.txt", ".a.csv", ".git/a.csv", "out/fits.csv", "out/run.json", "c.xlsx"]
+    others = ["README.txt", ".a.csv", ".git/a.csv", "out/fits.csv", "out/run.json", "a.xlsx"]
     write(tmp_path, dict.fromkeys(others, "x") | {"a.csv": TRIALS, "deep/b.CSV": TRIALS})
     for data in tmp_path, tmp_path / "*", [tmp_path, tmp_path / "a.csv"]:
         assert len(read(data)) == 4
     assert len(read(tmp_path / "**" / "*.csv")) == 2
-    assert any("c.xlsx" in path for path in read(tmp_path).attrs["reading"]["skipped"])
+    assert any("a.xlsx" in path for path in read(tmp_path).attrs["reading"]["skipped"])
 
 
 def test_a_bids_tree_gives_only_its_events(tmp_path):
     events = "sub-01/beh/sub-01_task-a_events.tsv"
-    others = ["participants.tsv", "sub-01/sub-01_scans.tsv", f"derivatives/{events}"]
+    others = ["phenotype/a.tsv", "sub-01/sub-01_scans.tsv", f"derivatives/{events}"]
     write(tmp_path, dict.fromkeys([events, *others], TRIALS.replace(",", "\t")))
     assert read(tmp_path).attrs["reading"]["files"] == [str(tmp_path / events)]
 
@@ -64,7 +64,7 @@ def test_each_file_has_its_own_header(tmp_path):
     [
         ({}, "a.csv", "no file or folder"),
         ({}, "", "holds no table"),
-        ({"a.xlsx": "x"}, "a.xlsx", "Save the table as CSV"),
+        ({"a.xlsx": "x"}, "a.xlsx", "a.xlsx cannot be read as a workbook"),
         ({"a.csv": TRIALS, "b.csv": "delay,key\n0,1\n"}, "", "b.csv has no column of responses"),
         (
             {"a.csv": TRIALS, "b.csv": "delay,detected\n0.25,1\n"},
@@ -160,3 +160,15 @@ def test_large_files_are_read_as_small_ones_are(tmp_path):
     assert large.tail(2).to_numpy().tolist() == small.to_numpy().tolist()
     assert large.dtypes.equals(small.dtypes)
     assert read(tmp_path)["participant"].value_counts().to_dict() == {"007": 25_001, "7": 25_001}
+
+
+def test_a_long_row_is_refused_where_pandas_starts_a_block(tmp_path):
+    write(tmp_path, {"a.csv": "subject,delay,same\n" + "a,50,1\n" * 2**18 + "a,0,1,1\na,50,0\n"})
+    with pytest.raises(InputError, match=f"row {2**18 + 2} has more cells"):
+        read(tmp_path)
+
+
+@pytest.mark.parametrize("first", ["ann", "08"])
+def test_names_stay_as_typed_in_every_block_of_a_long_file(tmp_path, first):
+    write(tmp_path, {"a.csv": f"subject,delay,same\n{first},50,1\n" + "007,50,1\n" * (2**18 + 9)})
+    assert set(read(tmp_path)["participant"]) == {first, "007"}

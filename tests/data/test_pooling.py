@@ -1,10 +1,12 @@
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bodyself.data.pooling import Trials, distinct_rows
+from bodyself.data.pooling import Trials
+from bodyself.data.ranking import distinct_rows
 
 trial = st.tuples(st.integers(0, 2), st.sampled_from([-1.5, -0.0, 0.0, 83.0]), st.integers(0, 1))
 tables = st.lists(trial, min_size=1, max_size=40)
@@ -53,3 +55,14 @@ def test_measurements_pool_only_when_equal_and_missing_ones_go():
     counts, measured = {"r": np.array([1.0, 1, 1, 0])}, {"r": np.array([2.5, 1.0, 2.5, 9.0])}
     found = Trials(np.zeros(4, int), {}, counts, {}, measured).pooled([], ["r"])
     assert (found.measured["r"].tolist(), found.counts["r"].tolist()) == ([1.0, 2.5], [1, 2])
+
+
+def test_a_long_table_pools_as_pandas_groups_it():
+    random = np.random.default_rng(0)
+    person, yes = random.integers(0, [[7], [2]], (2, 150_000))
+    design = {"a": random.choice([-2.0, 0, 83], len(yes)), "b": random.choice([0.5, 1e9], len(yes))}
+    trials = Trials(person, design, {"y": np.ones(len(yes))}, {"y": yes}, {})
+    pooled = trials.pooled(["a", "b"], ["y"])
+    expected = pd.Series(yes).groupby([person, *design.values()]).agg(["sum", "size"])
+    found = [pooled.table, *pooled.design.values(), pooled.yes["y"], pooled.counts["y"]]
+    np.testing.assert_array_equal(np.column_stack(found), expected.reset_index())

@@ -1,12 +1,12 @@
 """A study's trials: who gave which responses at which rows of the design."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from bodyself.data import answers, find, numbers
+from bodyself.data import answers, find, limits, numbers
 from bodyself.data.cells import refuse
 from bodyself.data.groups import grouped
 from bodyself.data.pooling import Trials
@@ -43,7 +43,7 @@ class Cohort:
             )
         refuse_different_responses(models)
         number, labels = grouped(table, ["participant", *by])
-        trials = table["trials"].to_numpy(float)
+        trials = table["trials"].to_numpy()
         counts, yes, measured = {}, {}, {}
         for model in models:
             for name, response in model.responses.items():
@@ -56,20 +56,28 @@ class Cohort:
                         f"Name it with --column {name}=COLUMN."
                     )
                 binary = response.kind == "yes/no"
-                given = answers(table, name) if binary else numbers(table, name)
+                if name in COMPLEMENT and name in table:  # Reading has decoded and checked these.
+                    given = table[name].to_numpy(float)
+                else:
+                    given = answers(table, name) if binary else numbers(table, name)
                 missing = np.isnan(given)
-                if binary:
+                if binary and not missing.any():
+                    counts[name], yes[name] = trials, given
+                elif binary:
                     counts[name], yes[name] = trials * ~missing, np.where(missing, 0, given)
                 else:
                     problem = f"but {name} is measured, and needs a row for each trial."
                     refuse(table, "trials", (trials > 1) & ~missing, problem)
                     counts[name], measured[name] = 1.0 * ~missing, _filled(given, number)
-        for name in [name for name in COMPLEMENT if name in yes and COMPLEMENT[name] not in yes]:
-            counts[COMPLEMENT[name]], yes[COMPLEMENT[name]] = counts[name], counts[name] - yes[name]
-        stimulus = np.nan_to_num(table["stimulus"]) if "stimulus" in table else np.zeros(len(table))
-        keys = {**design, STIMULUS: stimulus}
+        stimulus = table["stimulus"].to_numpy() if "stimulus" in table else np.zeros(len(table))
+        keys = {
+            **design,
+            STIMULUS: np.nan_to_num(stimulus) if np.isnan(stimulus).any() else stimulus,
+        }
         pooled = Trials(number, keys, counts, yes, measured).pooled(list(keys), list(counts))
-        unanswered = np.count_nonzero(sum(counts.values()) == 0)
+        pooled = _with_complement(pooled)
+        _check_size(pooled, labels)
+        unanswered = np.logical_and.reduce([each == 0 for each in counts.values()]).sum()
         wanted = " or ".join(models[0].responses)
         note = f"Rows without {wanted} were left out: {unanswered:,}."
         if not len(pooled.table):
@@ -97,6 +105,21 @@ class Cohort:
     def seen_by(self, model: Model) -> list[Trials]:
         """Each table as a model sees it."""
         return self.split([*model.inputs, *["cell"] * bool(model.varied)], list(model.responses))
+
+
+def _with_complement(trials: Trials) -> Trials:
+    """Either of `detected` and `same` gives the other."""
+    counts, yes = dict(trials.counts), dict(trials.yes)
+    for name in [name for name in COMPLEMENT if name in yes and COMPLEMENT[name] not in yes]:
+        counts[COMPLEMENT[name]], yes[COMPLEMENT[name]] = counts[name], counts[name] - yes[name]
+    return replace(trials, counts=counts, yes=yes)
+
+
+def _check_size(pooled: Trials, labels: pd.DataFrame) -> None:
+    rows = np.bincount(pooled.table, minlength=1)
+    who = f"Participant {labels['participant'].iloc[rows.argmax()]!r}"
+    remedy = "Check which column names the participant, or round the stimuli so that trials pool."
+    limits.check(who, int(rows.max()), limits.DESIGN_ROWS, "distinct rows of the design", remedy)
 
 
 def _filled(measured: np.ndarray, table: np.ndarray) -> np.ndarray:

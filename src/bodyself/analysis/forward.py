@@ -6,7 +6,8 @@ from typing import Any
 import jax
 import numpy as np
 
-from bodyself.data.pooling import Arrays, distinct_rows
+from bodyself.data.pooling import Arrays
+from bodyself.data.ranking import distinct_rows
 from bodyself.errors import InputError
 from bodyself.inference.batches import in_batches, padded_rows
 from bodyself.inference.target import Target

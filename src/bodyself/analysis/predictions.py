@@ -11,7 +11,8 @@ from scipy.special import rel_entr
 
 from bodyself.analysis.cohort import Cohort
 from bodyself.analysis.estimates import sorted_quantiles
-from bodyself.data.pooling import Arrays, Trials, distinct_rows
+from bodyself.data.pooling import Arrays, Trials
+from bodyself.data.ranking import distinct_rows
 from bodyself.data.roles import COMPLEMENT
 from bodyself.inference.batches import in_batches
 from bodyself.inference.target import Table, Target

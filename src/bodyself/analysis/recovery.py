@@ -10,7 +10,8 @@ import numpy as np
 from bodyself.analysis.checkpoints import behaviour, task_key
 from bodyself.analysis.estimates import estimates, quantities
 from bodyself.analysis.virtual import Observers, mean_responses, seen_by, simulate_tables
-from bodyself.data.pooling import Arrays, Trials, distinct_rows
+from bodyself.data.pooling import Arrays, Trials
+from bodyself.data.ranking import distinct_rows
 from bodyself.data.roles import COMPLEMENT
 from bodyself.inference.individual import DRAWS, Fit, draw_tables
 from bodyself.inference.target import Target

@@ -7,7 +7,7 @@ import pandas as pd
 
 from bodyself.api.naming import Named, blaming, build
 from bodyself.api.setup import Options, prepare
-from bodyself.data.pooling import distinct_rows
+from bodyself.data.ranking import distinct_rows
 from bodyself.data.reader import Data
 from bodyself.kernels.float64 import in_float64
 from bodyself.model.check import problems

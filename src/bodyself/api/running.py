@@ -12,7 +12,7 @@ from bodyself.api.naming import Named
 from bodyself.api.setup import Options, Setup, check_seed, prepare
 from bodyself.data import find
 from bodyself.data.groups import grouped
-from bodyself.data.pooling import distinct_rows
+from bodyself.data.ranking import distinct_rows
 from bodyself.data.reader import Data
 from bodyself.data.roles import COMPLEMENT
 from bodyself.errors import InputError

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any, TypedDict
 
 import numpy as np
@@ -13,6 +14,7 @@ from bodyself.data import find, numbers, read
 from bodyself.data.cells import refuse, require
 from bodyself.data.groups import grouped
 from bodyself.data.reader import Data
+from bodyself.data.roles import SYNONYMS
 from bodyself.errors import InputError, unknown
 from bodyself.model import Model
 from bodyself.model.check import check_shapes
@@ -21,13 +23,15 @@ from bodyself.observers import usual_models
 
 
 class Options(TypedDict, total=False):
-    """The first five are those of `read`; the others reshape each model that has the name."""
+    """The first seven are those of `read`; the others reshape each model that has the name."""
 
     column: Mapping[str, str] | None
     where: Mapping[str, object] | None
     yes: object
     no: object
     unit: Mapping[str, str] | None
+    missing: object
+    sheet: str | Sequence[str] | None
     vary: Mapping[str, str] | None
     fix: Mapping[str, float] | None
     free: str | Sequence[str] | None
@@ -35,7 +39,7 @@ class Options(TypedDict, total=False):
     set: Mapping[str, float] | None
 
 
-READING = ("column", "where", "yes", "no", "unit")
+READING = ("column", "where", "yes", "no", "unit", "missing", "sheet")
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setu
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     for name in given.keys() - Options.__annotations__.keys():
         raise unknown("option", name, Options.__annotations__)
-    for name in given.keys() - {"yes", "no", "free"}:
+    for name in given.keys() - {"yes", "no", "missing", "sheet", "free"}:
         if not isinstance(given[name], Mapping):
             raise InputError(f"{name} takes a dictionary by name, not {given[name]!r}.")
     table = read(data, **{name: given[name] for name in READING if name in given})
@@ -66,6 +70,8 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setu
     models = [build(one, seen) for one in named or usual_models(seen)]
     if len({model.name for model in models}) < len(models):
         raise InputError("Two of the models have the same name. Give each once.")
+
+    _refuse_misspelt_roles(given.get("column", {}), models)
 
     columns = {name: require(table, column) for name, column in given.get("vary", {}).items()}
     cell, levels = grouped(table, list(dict.fromkeys(columns.values())))
@@ -92,7 +98,17 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setu
         with blaming(f"The model {model.name}"):
             check_shapes(model)
     notes += [note for model in models for note in model.notes] + _twins(models)
-    return Setup(table, models, design | {"cell": cell.astype(float)}, notes)
+    design["cell"] = cell.astype(float) if columns else np.zeros(len(cell))
+    return Setup(table, models, design, notes)
+
+
+def _refuse_misspelt_roles(given: Iterable[str], models: list[Model]) -> None:
+    """`column` may give a column any new name, so a slip such as `partcipant` would do nothing."""
+    known = {*SYNONYMS, *(name for model in models for name in (*model.inputs, *model.responses))}
+    for name in given:
+        nearest = get_close_matches(name.casefold(), map(str.casefold, known), n=1, cutoff=0.85)
+        if nearest and nearest != [name.casefold()]:
+            raise unknown("role", name, sorted(known))
 
 
 def _twins(models: list[Model]) -> list[str]:

@@ -30,6 +30,8 @@ def track(
     column: Mapping[str, str] | None = None,
     where: Mapping[str, object] | None = None,
     unit: Mapping[str, str] | None = None,
+    missing: object = None,
+    sheet: str | None = None,
 ) -> pd.DataFrame:
     """Run the precision agent on a recording, and return a row for each sample but the first.
 
@@ -37,17 +39,18 @@ def track(
     cell is skipped. `hypotheses` are the paper's unless given, as `Hypotheses`, a table of them, or
     a matrix for each name. `set` takes the agent's settings and, for the paper's hypotheses,
     `distance` and `alpha`. `column` names the column of `time` or of a signal, `where` keeps the
-    rows with given values, and `unit={"time": "ms"}` overrules the header.
+    rows with given values, and `unit={"time": "ms"}` overrules the header. `missing` and `sheet`
+    are as for `read`.
     """
     own = _own_hypotheses(hypotheses)
     for role in (unit or {}).keys() - {"time"}:
         raise unknown("column with a unit", role, ["time"])
     names = own.signals if own else SIGNALS
     column = _by_role(column or {}, ["time", *names])
-    table, name = read_plain(signals, [column.get(x, x) for x in ("time", *names)], where)
+    expected = [column.get(x, x) for x in ("time", *names)]
+    table, name, notes = read_plain(signals, expected, where, missing, sheet)
     clock = column_of(table, name, "time", column)
 
-    notes = []
     if own and isinstance(hypotheses, Mapping) and column.keys() <= {"time"}:
         # Bare matrices do not name their signals, so the table may.
         others = tuple(each for each in table.columns if each != clock)

@@ -37,9 +37,13 @@ def track(
     unit: Annotated[
         Many, Parameter(metavar="time=UNIT", help="s, ms, us, ns or min, if the header has none.")
     ] = None,
+    missing: Annotated[
+        Many, Parameter(metavar="[COLUMN=]V1,V2", help="Your own codes for a missing value.")
+    ] = None,
+    sheet: Annotated[Many, Parameter(metavar="NAME", help="A sheet, or a MATLAB variable.")] = None,
 ) -> None:
     """Run the precision agent on recorded signals, and print its trace as CSV."""
     import bodyself
 
-    reading = Shared(column=column, where=where, unit=unit).keywords()
+    reading = Shared(column=column, where=where, unit=unit, missing=missing, sheet=sheet).keywords()
     show_csv(bodyself.track(signals, hypotheses=hypotheses, set=_pairs("set", set), **reading))

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from bodyself.data.ranking import ranked
 from bodyself.errors import InputError, unknown
 
 INDEX = ["source_file", "source_row"]
@@ -21,13 +22,15 @@ MISSING_LABEL = frozenset({"", "n/a"})
 
 _REMEDY = "Correct the cell, leave such rows out with --where, or name another with --column."
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+# Our own CSV files put an apostrophe before a name such as "=left", so that it is no formula.
+_FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
 _THOUSANDS = re.compile(r"[+-]?[1-9][.,]\d{3}")
 
 
 def text(value: object) -> str:
     """A cell as people would type it: no stray spaces, 1 for 1.0, nothing for a missing value."""
     if isinstance(value, str):
-        return value.strip()
+        return _FORMULA_GUARD.sub("", value.strip())
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
     return "" if pd.isna(value) is True else str(value)
@@ -51,13 +54,31 @@ def key(cell: str) -> float | str:
 
 def distinct(values: pd.Series) -> tuple[np.ndarray, list[str]]:
     """A code for each row and the text of each code."""
-    is_category = isinstance(values.dtype, pd.CategoricalDtype)
-    codes, found = pd.factorize(values.array if is_category else np.asarray(values))
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        codes, used = ranked(values.array.codes)
+        names = values.array.categories.tolist()
+        return codes, [text(names[code]) if code >= 0 else "" for code in used.tolist()]
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "if":
+        codes, found = ranked(values.to_numpy())
+        return codes, [text(value) for value in found]
+    if isinstance(values.dtype, pd.StringDtype):
+        codes, found = _factorize_runs(values.array)
+    else:
+        codes, found = pd.factorize(np.asarray(values))
     cells = [text(value) for value in found]
     if (codes < 0).any():
         codes[codes < 0] = len(cells)
         cells.append("")
     return codes, cells
+
+
+def _factorize_runs(strings: pd.api.extensions.ExtensionArray) -> tuple[np.ndarray, np.ndarray]:
+    """Labels come in runs, and comparing neighbours costs less than hashing each."""
+    changes = np.ones(len(strings), bool)
+    changes[1:] = pd.array(strings[1:] != strings[:-1]).to_numpy(bool, na_value=True)
+    starts = np.flatnonzero(changes)
+    codes, found = pd.factorize(strings.take(starts))
+    return np.repeat(codes, np.diff(starts, append=len(strings))), np.asarray(found)
 
 
 def listed(cells: Sequence[str], most: int = 12, last: str = "and") -> str:
@@ -68,12 +89,28 @@ def listed(cells: Sequence[str], most: int = 12, last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]])) or "nothing"
 
 
+def numbered(position: int | str) -> str:
+    """The name of a column that has no header, by its number from 1."""
+    return f"column {position}"
+
+
+def row_index(names: list[str], file: np.ndarray, row: np.ndarray) -> pd.MultiIndex:
+    """The file and row that each row came from, by which messages point to it."""
+    levels = [pd.Index(names), pd.RangeIndex(row.max() + 1)]
+    return pd.MultiIndex(levels, [file, row], names=INDEX, verify_integrity=False)
+
+
 def place(table: pd.DataFrame, position: int) -> str:
     """Where the row at `position` came from, such as "file.csv, row 12"."""
     if list(table.index.names) != INDEX:
         return f"the table, row {position}"
     file, row = table.index[position]
     return f"{file}, row {row}"
+
+
+def put(table: pd.DataFrame, column: str, values: np.ndarray) -> None:
+    """Make a new array a column, without the copy that plain assignment makes."""
+    table[column] = pd.Series(np.require(values, requirements="W"), table.index, copy=False)
 
 
 def source(table: pd.DataFrame, column: str) -> str:
@@ -104,6 +141,7 @@ def find(table: pd.DataFrame, name: str) -> str | None:
     name = name.strip()
     if name in known:
         return known[name]
+    name = numbered(name) if name.isdecimal() else name
     alike = sorted({known[each] for each in known if each.casefold() == name.casefold()})
     if len(alike) > 1:
         raise InputError(f"{name!r} could mean the columns {listed(alike)}. Type one exactly.")
@@ -132,11 +170,15 @@ def doubtful_thousands(cells: list[str]) -> list[str]:
 
 
 def numbers(table: pd.DataFrame, column: str, remedy: str = _REMEDY) -> np.ndarray:
-    """A column as float64, with NaN where a value is missing. Text and infinity are refused."""
+    """A column as float64, with NaN where a value is missing. Text and infinity are refused.
+
+    The result may be a read-only view of the table.
+    """
     column = require(table, column)
     if pd.api.types.is_numeric_dtype(table[column]):
-        values = table[column].to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
-        refuse(table, column, np.isinf(values), f"which is not a finite number. {remedy}")
+        values = table[column].to_numpy(dtype=np.float64, na_value=np.nan)
+        if table[column].dtype.kind != "i":
+            refuse(table, column, np.isinf(values), f"which is not a finite number. {remedy}")
         return values
     codes, cells = distinct(table[column])
     parsed = np.array([number(cell) for cell in cells], dtype=np.float64)
@@ -153,7 +195,8 @@ def levels(table: pd.DataFrame, column: str) -> tuple[np.ndarray, list[str]]:
     codes, cells = distinct(table[column])
     missing = np.array([cell.casefold() in MISSING_LABEL for cell in cells], dtype=bool)
     problem = "but every row needs a label there. Fill it in, or choose rows with --where."
-    refuse(table, column, missing[codes], problem)
+    if missing.any():
+        refuse(table, column, missing[codes], problem)
     spellings: dict[str, str] = {}
     for code, cell in enumerate(cells):
         first = spellings.setdefault(cell.casefold(), cell)

@@ -26,7 +26,7 @@ def answers(table: pd.DataFrame, column: str) -> np.ndarray:
 def trial_counts(table: pd.DataFrame) -> np.ndarray:
     """The number of trials behind each row: 1 without a `trials` column, NaN where it is empty."""
     if "trials" not in table:
-        return np.ones(len(table))
+        return np.broadcast_to(1.0, len(table))
     trials = numbers(table, "trials")
     bad = (trials < 0) | (trials > np.floor(trials)) | (trials > 2**53)
     refuse(table, "trials", bad, "but a number of trials is a whole number, 0 or more.")
@@ -51,13 +51,14 @@ def decode(
     else:
         yes_keys, no_keys = YES, NO
         odd = np.array([each in present and each not in YES | NO for each in keys], dtype=bool)
-        refuse(table, column, odd[codes], _ask(present))
+        if odd.any():
+            refuse(table, column, odd[codes], _ask(present))
     for each, cell in sorted(present.items(), key=lambda item: item[1]):
         coding["yes" if each in yes_keys else "no" if each in no_keys else "other"].append(cell)
     values = np.array(
         [1 if each in yes_keys else 0 if each in no_keys else np.nan for each in keys]
     )
-    counts = values.astype(np.float64)[codes]
+    counts = values.astype(np.float64).take(codes)
     refuse(table, column, counts > trials, "which is more than the row's number of trials.")
     return counts, coding
 

@@ -3,15 +3,19 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
+from statistics import median_high
 from typing import NamedTuple
 
 import chardet
 import pandas as pd
 
-from bodyself.data.cells import MISSING, key, number
+from bodyself.data import limits
+from bodyself.data.cells import MISSING, key, number, numbered, text
+from bodyself.data.request import Request
 from bodyself.data.roles import recognise
 from bodyself.errors import InputError
 
@@ -24,35 +28,69 @@ class Header(NamedTuple):
 
     known: int  # how many of its cells name a role
     filled: int
-    row: int  # from 1
+    row: int  # from 1; without a header, the row above the first trial
     lines: int  # up to its end: more than `row` if a quoted cell holds a line break
     separator: str
     names: list[str]
 
 
-def read_delimited(path: Path, column: dict[str, str]) -> pd.DataFrame:
-    """The cells under their header, indexed by row as a spreadsheet numbers them."""
-    content = path.read_bytes()
-    encoding = chardet.detect(content, include_encodings=ENCODINGS, max_bytes=len(content) + 1)
+_NO_HEADER = Header(0, 0, 0, 0, ",", [])
+
+
+def read_delimited(path: Path, request: Request) -> dict[str, pd.DataFrame]:
+    """The one table of a text file."""
     try:
-        if encoding["encoding"] is None:
-            raise UnicodeError
-        # As UTF-8 with one kind of line ending, which pandas parses fastest and without slips.
-        content = io.TextIOWrapper(io.BytesIO(content), encoding["encoding"]).read().encode()
-        return _parse(content, column)
-    except (UnicodeError, csv.Error):
+        return {"": parse(as_utf8(path.read_bytes()), str(path), request)}
+    except UnicodeError:
         raise InputError(f"{path} is not a table in plain text. Save it as CSV (UTF-8).") from None
+
+
+def as_utf8(content: bytes) -> bytes:
+    """Text as UTF-8 with one kind of line ending, which pandas parses fastest and without slips."""
+    if content.isascii() and b"\r" not in content and b"\0" not in content:
+        return content  # It is so already, and may be large.
+    found = chardet.detect(content, include_encodings=ENCODINGS, max_bytes=len(content) + 1)
+    if found["encoding"] is None:
+        raise UnicodeError("it is not text")
+    return io.TextIOWrapper(io.BytesIO(content), found["encoding"]).read().encode()
+
+
+def parse(content: bytes, name: str, request: Request, separators: str = "\t;,|") -> pd.DataFrame:
+    """The cells under their header, indexed by row as a spreadsheet numbers them."""
+    try:
+        header = _find_header(content, request, separators)
+        # A column of numbers in one block and words in another is judged cell by cell later.
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            cells = _cells(content, header, request.column)
+    except csv.Error:
+        raise InputError(f"{name} is not a table in plain text. Save it as CSV (UTF-8).") from None
     except InputError as error:
-        raise InputError(f"{path}{error}") from None
+        raise InputError(f"{name}{error}") from None
+    if not header.filled:
+        request.note(name, f"there is no header, and the trials start at row {header.row + 1}")
+    elif header.row > 1:
+        request.note(name, f"row {header.row} was taken as the header")
+    return cells
 
 
-def _parse(content: bytes, column: dict[str, str]) -> pd.DataFrame:
-    header = _find_header(content, {name.casefold() for name in column.values()})
+def names_a_role(content: bytes, request: Request) -> bool:
+    """Whether tab-separated text may be a table of trials, or the rest of one."""
+    header = _best_row(content, "\t", request, _NO_HEADER)
+    return header.known > 0 or _headless(content, "\t") is not None
+
+
+def _cells(content: bytes, header: Header, column: Mapping[str, str]) -> pd.DataFrame:
     names, separator = header.names, header.separator
     # Given a first row longer than the header, pandas would take its first cells for an index.
     first_row, _ = next(islice(_rows(content, separator), header.row, None), ([], 0))
     width = max(len(names), len(first_row))
     as_typed = _text_columns(header, first_row, column, large=len(content) > 1_000_000)
+    # pandas parses a long table in blocks, and cuts short a long row that starts one. Unless the
+    # separators add up, a spare column catches it.
+    lines = content.count(b"\n")
+    limits.check_shape("", lines - header.lines, width)
+    if separator == " " or content.count(separator.encode()) != (width - 1) * lines:
+        width += 1
     body = io.BytesIO(content)
     for _ in range(header.lines):
         body.readline()
@@ -67,7 +105,6 @@ def _parse(content: bytes, column: dict[str, str]) -> pd.DataFrame:
             na_values=[""],
             skip_blank_lines=False,
             skipinitialspace=True,
-            low_memory=False,
         )
     except pd.errors.ParserError as error:
         if long_row := re.search(r"fields in line (\d+)", str(error)):
@@ -81,29 +118,28 @@ def _parse(content: bytes, column: dict[str, str]) -> pd.DataFrame:
             del cells[position]
         elif position >= len(header.names):
             raise InputError(_too_long(filled))
-    cells.columns = [names[position] or f"column {position + 1}" for position in cells.columns]
+    cells.columns = [names[position] or numbered(position + 1) for position in cells.columns]
     return cells
 
 
 def _text_columns(
-    header: Header, first_row: list[str], column: dict[str, str], large: bool
+    header: Header, first_row: list[str], column: Mapping[str, str], large: bool
 ) -> dict[int, str]:
     """The type, by position, of each column that pandas should not try to read as numbers."""
     chosen = column.get("participant", "").casefold()
     types = {}
     for position, name in enumerate(header.names):
-        first = key(first_row[position].strip()) if position < len(first_row) else ""
-        # Categories spare hashing millions of strings. They are slow to set up for a small file,
-        # and pandas makes numbers of them unless one is a word.
-        if large and isinstance(first, str) and first not in MISSING:
-            types[position] = "category"
         # 007 is not 7; and where semicolons separate, 1.000 may be a thousand.
-        elif (
+        if (
             recognise(name)[0] == "participant"
-            or name.casefold() == chosen
+            or name.casefold() in (chosen, numbered(chosen))
             or header.separator == ";"
         ):
-            types[position] = "object"
+            first = key(text(first_row[position])) if position < len(first_row) else ""
+            # Categories spare making millions of strings. They are slow to set up for a small
+            # file, and pandas makes numbers of them unless one is a word.
+            is_word = isinstance(first, str) and first not in MISSING
+            types[position] = "category" if large and is_word else "object"
     return types
 
 
@@ -122,28 +158,54 @@ def _rows(content: bytes, separator: str) -> Iterator[tuple[list[str], int]]:
     return ((cells, reader.line_num) for cells in islice(reader, HEADER_WITHIN + 1))
 
 
-def _find_header(content: bytes, wanted: set[str]) -> Header:
+def _find_header(content: bytes, request: Request, separators: str) -> Header:
     """The row, under any separator, that names most roles; of those, the first of the fullest."""
     start = content[:50_000]
-    best = Header(0, 0, 0, 0, ",", [])
-    for separator in [mark for mark in "\t;,|" if mark.encode() in start] or [","]:
-        best = _best_row(content, separator, wanted, best)
+    marks = "".join(mark for mark in separators if mark.encode() in start)
+    best = _NO_HEADER
+    for separator in marks or separators[0]:
+        best = _best_row(content, separator, request, best)
         if best.known > 1:
             return best
-    if best.filled < 2 and not best.known:
-        spaced = _best_row(content, " ", wanted, best)
+    spaces = " " * (len(separators) > 1)
+    if best.filled < 2 and not best.known and spaces:
+        spaced = _best_row(content, " ", request, best)
         best = spaced if spaced.known else best
+    by_number = any(name.removeprefix(numbered("")).isdecimal() for name in request.column.values())
+    if by_number or not best.known:
+        bare = next(filter(None, (_headless(content, mark) for mark in marks + spaces)), None)
+        if bare and by_number:
+            return bare
+        best = _NO_HEADER if bare else best
     if not best.filled:
-        raise InputError(" has no header. Its first row should name the columns.")
+        raise InputError(
+            " has no header. Name the columns in its first row, or by number, as in "
+            "--column delay=2 --column detected=3."
+        )
     return best
 
 
-def _best_row(content: bytes, separator: str, wanted: set[str], best: Header) -> Header:
+def _headless(content: bytes, separator: str) -> Header | None:
+    """Numbers for names, if the first row that is as wide as the rest holds a number."""
+    rows = list(_rows(content, separator))
+    widths = [sum(bool(cell.strip()) for cell in cells) for cells, _ in rows]
+    usual = median_high([width for width in widths if width] or [0])
+    for row, (cells, _) in enumerate(rows if usual > 1 else []):
+        has_number = any(number(cell.strip()) is not None for cell in cells)
+        if widths[row] >= usual and not has_number:
+            return None
+        if has_number and (widths[row] >= usual or len(cells) >= usual > widths[row] > 1):
+            names = [numbered(position + 1) for position in range(len(cells))]
+            return Header(0, 0, row, rows[row - 1][1] if row else 0, separator, names)
+    return None
+
+
+def _best_row(content: bytes, separator: str, request: Request, best: Header) -> Header:
     for row, (cells, lines) in enumerate(_rows(content, separator), start=1):
-        names = [" ".join(cell.split()) for cell in cells]
+        names = [text(" ".join(cell.split())) for cell in cells]
         filled = [name for name in names if name]
-        known = sum(bool(recognise(name)[0]) or name.casefold() in wanted for name in filled)
-        numeric = sum(number(name) is not None for name in filled)
+        words = [name for name in filled if number(name) is None]
+        known, numeric = sum(map(request.knows, words)), len(filled) - len(words)
         if (known, len(filled)) > best[:2] and (not numeric or known > numeric):
             best = Header(known, len(filled), row, lines, separator, names)
             if known > 1:

@@ -3,63 +3,98 @@
 import glob
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
 
+from bodyself.data import bids, formats, limits
 from bodyself.data.delimited import read_delimited
+from bodyself.data.isolation import Reader, isolated
+from bodyself.data.paths import expanded, result_names
+from bodyself.data.request import Request
+from bodyself.data.workbooks import read_workbook
 from bodyself.errors import InputError
 
-# A new format is one entry here. Its function takes a path and the columns that the user named,
-# with their roles, and returns the cells under their header, indexed by their row in the file.
-FORMATS: dict[str, Callable[[Path, dict[str, str]], pd.DataFrame]] = {
-    ".csv": read_delimited,
-    ".tsv": read_delimited,
-    ".txt": read_delimited,
+# A new format is one entry here. Its function returns the cells of each table under their header,
+# indexed by their row, and named by their sheet ("" if it has none). Of copies, the first is read.
+FORMATS: dict[str, Reader] = {
+    **dict.fromkeys([".csv", ".tsv", ".txt"], read_delimited),
+    ".parquet": formats.read_parquet,
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_workbook),
+    **dict.fromkeys([".sav", ".zsav"], formats.read_spss),
+    ".mat": formats.read_matlab,
+    **dict.fromkeys([".json", ".jsonl", ".ndjson"], formats.read_json),
 }
-OTHER_FORMATS = {".xlsx", ".xlsm", ".xls", ".ods", ".mat", ".sav", ".parquet", ".json"}
 
 _NOT_DATA = ("readme", "license", "licence", "changes")
-_BIDS_EVENTS = re.compile(r"sub-[A-Za-z0-9]+_.*events\.tsv")
-_BIDS_SUBJECT = re.compile(r"sub-[A-Za-z0-9]+")
 
 
-def load(path: Path, column: dict[str, str]) -> pd.DataFrame:
-    """The cells of one file. A file named outright may have any ending, such as .dat."""
-    suffix = path.suffix.lower()
-    if suffix in OTHER_FORMATS:
-        raise InputError(f"{path}: {suffix} files cannot be read. Save the table as CSV.")
+def reader_of(path: Path) -> Reader:
+    """A file named outright may have any ending, such as .dat."""
+    return FORMATS.get(path.suffix.lower(), read_delimited)
+
+
+def load(path: Path, request: Request) -> dict[str, pd.DataFrame]:
+    """The cells of one file, by sheet."""
     try:
-        return FORMATS.get(suffix, read_delimited)(path, column)
+        limits.check(path, path.stat().st_size, limits.BYTES, "bytes")
+        reader = reader_of(path)
+        is_text = reader in (read_delimited, formats.read_json)
+        return reader(path, request) if is_text else isolated(reader, path, request)
     except OSError as error:
         raise InputError(f"{path} cannot be opened: {error.strerror}.") from None
+    except MemoryError:
+        raise InputError(f"{path} does not fit in memory. Keep only what you need.") from None
+
+
+def label(path: Path, sheet: str) -> str:
+    """What a message calls one table of a file."""
+    return f"{path}[{sheet}]" if sheet else str(path)
 
 
 def expand(given: Sequence[str | os.PathLike[str]]) -> tuple[list[Path], list[Path]]:
-    """The files behind paths, folders and globs, each once; and those in formats we do not read."""
+    """The files behind paths, folders and globs, each once; and the copies and results there."""
     if not given:
         raise InputError("No data were given. Name a file or a folder.")
     files: list[Path] = []
     skipped: list[Path] = []
     for item in given:
-        path = Path(item).expanduser()
+        if not os.fspath(item):
+            raise InputError("A file's name is empty. Name one, or give . for the current folder.")
+        path = expanded(item)
         if os.path.exists(path) and not path.is_dir():  # noqa: PTH110 (never raises, unlike Path's)
             files.append(path)
             continue
         found = _in_folder(path) if os.path.isdir(path) else _matching(path)  # noqa: PTH112
-        tables = [file for file in found if file.suffix.lower() not in OTHER_FORMATS]
+        tables = _without_copies([file for file in found if file.name != "run.json"])
         if not tables:
             raise InputError(
-                f"{path} holds no table to read ({', '.join(FORMATS)}). Save the trials as CSV. "
+                f"{path} holds no table to read ({', '.join(FORMATS)}). "
                 "Hidden files and bodyself's own results are passed over."
             )
-        files += tables
-        skipped += [file for file in found if file.suffix.lower() in OTHER_FORMATS]
-    once: dict[Path, Path] = {}
+        files += [file for file in found if file in tables]
+        skipped += [file for file in found if file not in tables]
+    once: dict[object, Path] = {}
+    size = 0
     for file in files:
-        once.setdefault(file.resolve(), file)
+        try:
+            about = file.stat()
+        except OSError as error:
+            raise InputError(f"{file} cannot be opened: {error.strerror}.") from None
+        # Some network drives give every file the number 0.
+        if once.setdefault((about.st_dev, about.st_ino or file.resolve()), file) is file:
+            size += about.st_size
+    limits.check(given[0], size, limits.BYTES, "bytes")
     return list(once.values()), skipped
+
+
+def _without_copies(found: list[Path]) -> set[Path]:
+    """PsychoPy saves one session as both p01.csv and p01.xlsx, and BIDS describes it in JSON."""
+    order = list(FORMATS.values())
+    ranks = [(str(file).removesuffix(file.suffix), order.index(reader_of(file))) for file in found]
+    best = dict(sorted(ranks, reverse=True))
+    return {file for file, (stem, rank) in zip(found, ranks, strict=True) if rank == best[stem]}
 
 
 def _matching(pattern: Path) -> list[Path]:
@@ -70,7 +105,7 @@ def _matching(pattern: Path) -> list[Path]:
     for match in matches:
         if match.is_dir():
             found += _in_folder(match)
-        elif not (match.parent / "run.json").exists() and not match.name.startswith("~$"):
+        elif not (_is_result(match) or match.name.startswith("~$")):
             # "data/*" means the tables there, but "data/*.dat" means what it says.
             found += [match] if pattern.suffix or _may_be_data(match) else []
     return found
@@ -78,7 +113,7 @@ def _matching(pattern: Path) -> list[Path]:
 
 def _in_folder(folder: Path) -> list[Path]:
     found = sorted(filter(_may_be_data, _walk(folder)))
-    events = [file for file in found if _BIDS_EVENTS.fullmatch(file.name)]
+    events = [file for file in found if bids.EVENTS.fullmatch(file.name)]
     if not events and not (folder / "dataset_description.json").exists():
         return found
     copies = {"derivatives", "sourcedata"}
@@ -92,20 +127,26 @@ def _walk(folder: Path) -> Iterator[Path]:
     visited = set()
     for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
         real = Path(parent).resolve()
-        if "run.json" in names or real in visited:
+        results = result_names(real) if "run.json" in names else set()
+        if results is None or real in visited:
             folders.clear()
             # Listed among the skipped files, in case the folder is not one of our results.
             yield from (Path(parent, name) for name in names if name == "run.json")
             continue
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield from (Path(parent, name) for name in names)
+        yield from (Path(parent, name) for name in names if name not in results)
+
+
+def _is_result(file: Path) -> bool:
+    results = result_names(file.parent)
+    return results is None or file.name in results
 
 
 def _may_be_data(file: Path) -> bool:
     if file.name.startswith((".", "~$")) or file.stem.casefold() in _NOT_DATA:
         return False
-    return file.suffix.lower() in FORMATS or file.suffix.lower() in OTHER_FORMATS
+    return file.suffix.lower() in FORMATS
 
 
 def participants(files: Collection[Path]) -> list[str]:
@@ -125,9 +166,9 @@ def participants(files: Collection[Path]) -> list[str]:
 
 
 def _bids_subject(path: Path) -> str:
-    if match := _BIDS_SUBJECT.match(path.name):
+    if match := bids.SUBJECT.match(path.name):
         return match[0]
-    folders = [part for part in path.parent.parts if _BIDS_SUBJECT.fullmatch(part)]
+    folders = [part for part in path.parent.parts if bids.SUBJECT.fullmatch(part)]
     return folders[-1] if folders else ""
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bodyself.data.cells import levels, number
-from bodyself.data.pooling import distinct_rows
+from bodyself.data.ranking import distinct_rows
 
 
 def grouped(table: pd.DataFrame, columns: Sequence[str]) -> tuple[np.ndarray, pd.DataFrame]:
@@ -19,6 +19,8 @@ def grouped(table: pd.DataFrame, columns: Sequence[str]) -> tuple[np.ndarray, pd
         codes, labels = levels(table, column)
         ordered.append(sorted(set(labels), key=natural))
         ranks.append(pd.Index(ordered[-1]).get_indexer(labels)[codes])
+    if len(columns) == 1:
+        return ranks[0], pd.DataFrame({columns[0]: pd.array(ordered[0], "str")})
     group, example = distinct_rows(ranks)
     named = zip(columns, ordered, ranks, strict=True)
     found = {column: pd.array(labels, "str")[rank[example]] for column, labels, rank in named}

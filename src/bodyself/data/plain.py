@@ -5,34 +5,43 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from bodyself.data import files
+from bodyself.data.cells import row_index
+from bodyself.data.missing import blank_codes
+from bodyself.data.paths import expanded
 from bodyself.data.record import blank
+from bodyself.data.request import Request
 from bodyself.data.selection import drop_empty, select, wanted_values
-from bodyself.data.sources import row_index
 from bodyself.errors import InputError
 
 Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 
 def read_plain(
-    data: Table, expected: Iterable[str], where: Mapping[str, object] | None = None
-) -> tuple[pd.DataFrame, str]:
-    """The filled rows of one file or DataFrame, and what to call it in a message.
+    data: Table,
+    expected: Iterable[str],
+    where: Mapping[str, object] | None = None,
+    missing: object = None,
+    sheet: object = None,
+) -> tuple[pd.DataFrame, str, list[str]]:
+    """The filled rows of one file or DataFrame, what to call it in a message, and notes.
 
     The `expected` names help to find the header of a file.
     """
+    request = Request({name: name for name in expected}, wanted_values(sheet))
     if isinstance(data, pd.DataFrame):
         table, name = data, "The table"
         if data.index.name is not None and data.index.name not in data:
             table = data.reset_index()
     elif isinstance(data, str | os.PathLike):
-        table, name = files.load(Path(data).expanduser(), {x: x for x in expected}), str(data)
+        (table, *others), name = files.load(expanded(data), request).values(), str(data)
+        if others:
+            raise InputError(f"{name}: only one table can be read here. Give --sheet one name.")
         if len(table):
             table.index = row_index([name], np.zeros(len(table), int), table.index.to_numpy())
     else:
@@ -50,4 +59,7 @@ def read_plain(
     if where:
         wanted = {str(column): wanted_values(values) for column, values in where.items()}
         table = select(table, wanted, reading)
-    return table, name
+    if missing is not None:
+        table = table.copy()
+        blank_codes(table, missing, reading)
+    return table, name, request.notes() + reading["decided"]

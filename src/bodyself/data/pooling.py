@@ -2,13 +2,15 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
+
+from bodyself.data.ranking import distinct_rows
 
 Arrays = Mapping[str, np.ndarray]
+BLOCK = 2**16  # rows
 
 
 @dataclass(frozen=True)
@@ -41,21 +43,32 @@ class Trials:
 
     def pooled(self, inputs: Sequence[str], responses: Sequence[str]) -> "Trials":
         """One row for each distinct table, inputs and continuous response, sorted by them."""
+        if len(self.table) <= BLOCK:
+            return self._pooled(inputs, responses)
+        # A block's working arrays stay in the processor's cache, and few rows come out of it.
+        starts = range(0, len(self.table), BLOCK)
+        blocks = [self.rows(slice(at, at + BLOCK))._pooled(inputs, responses) for at in starts]
+        tables = np.hstack([block.table for block in blocks])
+        return replace(Trials.joined(blocks), table=tables)._pooled(inputs, responses)
+
+    def _pooled(self, inputs: Sequence[str], responses: Sequence[str]) -> "Trials":
         design = {name: self.design[name] for name in inputs}
         counts = {name: self.counts[name] for name in responses}
         yes = {name: self.yes[name] for name in responses if name in self.yes}
         measured = {name: self.measured[name] for name in responses if name in self.measured}
         group, first = distinct_rows([self.table, *design.values(), *measured.values()])
-        answered = np.bincount(group, sum(counts.values()), len(first)) > 0
+        counts = {name: np.bincount(group, x) for name, x in counts.items()}
+        yes = {name: np.bincount(group, x) for name, x in yes.items()}
+        answered = sum(counts.values(), np.zeros(len(first))) > 0
 
-        def summed(arrays: Arrays) -> Arrays:
-            return {name: np.bincount(group, x)[answered] for name, x in arrays.items()}
+        def kept(arrays: Arrays) -> Arrays:
+            return {name: x[answered] for name, x in arrays.items()}
 
         def picked(arrays: Arrays) -> Arrays:
             return {name: x[first[answered]] for name, x in arrays.items()}
 
         table = self.table[first[answered]]
-        return Trials(table, picked(design), summed(counts), summed(yes), picked(measured))
+        return Trials(table, picked(design), kept(counts), kept(yes), picked(measured))
 
     def split(self, tables: int) -> list["Trials"]:
         """Each table of pooled trials on its own."""
@@ -75,14 +88,3 @@ class Trials:
         # Adding 0 turns -0.0 into 0.0.
         content = b"".join((x + 0.0).tobytes() for part in self._parts for x in part.values())
         return hashlib.sha256(content).hexdigest()[:16]
-
-
-def distinct_rows(columns: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, the rank of its values among the distinct rows; and one row for each rank."""
-    group = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        codes, values = pd.factorize(column, sort=True, use_na_sentinel=False)
-        group, ranks = pd.factorize(group * len(values) + codes, sort=True)
-    example = np.empty(len(ranks), np.int64)
-    example[group] = np.arange(len(group))
-    return group, example

@@ -8,10 +8,12 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from bodyself.data import sources, units
+from bodyself.data import limits, sources, units
 from bodyself.data.cells import levels, source, tidy
+from bodyself.data.missing import blank_codes
 from bodyself.data.probes import fill_absent_stimuli
 from bodyself.data.record import Reading, blank, describe
+from bodyself.data.request import Request
 from bodyself.data.responses import read_responses, refuse_trial_numbers
 from bodyself.data.roles import COMPLEMENT, SYNONYMS
 from bodyself.data.selection import drop_empty, select, wanted_values
@@ -29,12 +31,16 @@ def read(
     yes: object = None,
     no: object = None,
     unit: Mapping[str, str] | None = None,
+    missing: object = None,
+    sheet: object = None,
 ) -> pd.DataFrame:
     """Read trials, counts or a design into a table with standard columns.
 
     `data` is a file, folder or glob, several of those, or a DataFrame. `column` names the column
     for a role, `where` keeps the rows with given values, `yes` and `no` list the answers that mean
-    so, and `unit` gives a role's unit. `attrs["reading"]` says how the table was understood.
+    so, and `unit` gives a role's unit. `missing` lists your own codes for a missing value, for all
+    columns or by column, and `sheet` chooses the sheets of a workbook or the variables of a MATLAB
+    file. `attrs["reading"]` says how the table was understood.
     Reading the result again changes nothing.
     """
     column = {_role(role): str(name).strip() for role, name in (column or {}).items()}
@@ -43,24 +49,28 @@ def read(
 
     reading = blank()
     if isinstance(data, pd.DataFrame):
-        reading = copy.deepcopy(data.attrs.get("reading", reading))
+        reading = reading | copy.deepcopy(data.attrs.get("reading", reading))
         data, column = _reopen(data, column, reading)
     known = set(reading["roles"]) | (set(COMPLEMENT) if reading["coding"].get("column") else set())
     if isinstance(data, pd.DataFrame):
         gathered = sources.from_frame(data, column, reading)
     else:
         paths = [data] if isinstance(data, str | os.PathLike) else list(data)
-        gathered = sources.from_files(paths, column, reading)
+        gathered = sources.from_files(paths, Request(column, wanted_values(sheet)), reading)
     table, roles = gathered.table, gathered.roles
     # What an earlier reading converted or decoded must not be so again.
     settled = {role for role in known if roles[0].get(role) == role}
     table.attrs = {"reading": {"sources": reading["sources"]}}
 
     table = select(drop_empty(table, reading), wanted, reading)
+    blank_codes(table, missing, reading)
     if "trials" not in column and "trials" not in settled:
         refuse_trial_numbers(table)
     table = read_responses(table, roles, wanted_values(yes), wanted_values(no), settled, reading)
     person, names = levels(table, "participant")
+    where_from = next(iter(reading["files"]), "The table")
+    remedy = "Check which column names them, or choose some with --where."
+    limits.check(where_from, len(set(names)), limits.PARTICIPANTS, "participants", remedy)
     if "participant" not in column and "participant" not in settled:
         _refuse_row_numbers(table, person)
     table["participant"] = pd.array(names, dtype="str").take(person)

@@ -24,6 +24,8 @@ class Reading(TypedDict):
     delay_summary: list[float]  # to tell later whether a user changed `delay` or `stimulus`
     silent: list[str]  # participants whose every row was left out for want of an answer
     filled: dict[str, str]  # role: what its empty cells were taken to mean
+    missing: list[str]  # the user's own codes for a missing value
+    decided: list[str]  # sentences on sheets, headers, labels, joined traits and missing codes
     rows: int
     left_out: dict[str, int]
     notes: list[str]
@@ -44,6 +46,8 @@ def blank() -> Reading:
         delay_summary=[],
         silent=[],
         filled={},
+        missing=[],
+        decided=[],
         rows=0,
         left_out={},
         notes=[],
@@ -58,8 +62,9 @@ def describe(reading: Reading, participants: list[str]) -> list[str]:
     notes = [f"Read {_count(reading['rows'], 'row')} of {people} from {origin}."]
     if reading["skipped"]:
         notes.append(
-            f"Not read (other formats, or folders of results): {listed(reading['skipped'], 3)}."
+            f"Not read (copies, results, or files without trials): {listed(reading['skipped'], 3)}."
         )
+    notes += reading["decided"]
     if roles["participant"] == FROM_PATH:
         names = listed(participants, 3)
         notes.append(

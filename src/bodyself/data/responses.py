@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bodyself.data.cells import MISSING, MISSING_LABEL, distinct, key, numbers, refuse, source
+from bodyself.data.cells import MISSING, MISSING_LABEL, distinct, key, numbers, put, refuse, source
 from bodyself.data.coding import NO, YES, decode, trial_counts
 from bodyself.data.record import Reading
 from bodyself.data.roles import COMPLEMENT, RESPONSES
@@ -38,9 +38,11 @@ def read_responses(
         refuse(table, "detected", abs(counts["detected"] + counts["same"] - trials) > 0, problem)
     for role in COMPLEMENT if counts else ():
         own, other = counts.get(role), counts.get(COMPLEMENT[role], np.nan)
-        table[role] = (
-            trials - other if own is None else np.where(np.isnan(own), trials - other, own)
-        )
+        if own is None:
+            own = trials - other
+        elif len(counts) == 2:
+            own = np.where(np.isnan(own), trials - other, own)
+        put(table, role, own)
     if "drift" in table:
         table["drift"] = numbers(table, "drift")
 
@@ -51,7 +53,8 @@ def read_responses(
         unanswered = np.logical_and.reduce([np.isnan(values) for values in responses])
     if "trials" in table:
         refuse(table, "trials", np.isnan(trials) & ~unanswered, "but the row needs its trials.")
-    table["trials"] = np.nan_to_num(trials, nan=1).astype(np.int64)
+        trials = np.nan_to_num(trials, nan=1)
+    put(table, "trials", trials.astype(np.int64))
     if unanswered.any():
         person, names = distinct(table["participant"])
         answered = {names[code] for code in np.flatnonzero(np.bincount(person[~unanswered]))}

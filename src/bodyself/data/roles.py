@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from bodyself.data.cells import listed
+from bodyself.data.cells import listed, numbered
 from bodyself.errors import InputError, unknown
 
 # Names are compared without letter case, spaces or punctuation. "response" is no synonym, because
@@ -85,6 +85,7 @@ def assign(header: Sequence[str], column: Mapping[str, str], file: str) -> dict[
 def _chosen(header: Sequence[str], wanted: str, file: str) -> str:
     names = [name for name in header if name == wanted]
     names = names or [name for name in header if name.casefold() == wanted.casefold()]
+    names = names or [name for name in header if name == numbered(wanted)]
     if not names:
         raise InputError(f"{file}: {unknown('column', wanted, header)}")
     if len(names) > 1:

@@ -19,9 +19,9 @@ def read_stimulus(table: pd.DataFrame, chosen: bool, reading: Reading) -> None:
         needed = "stimulus"
     elif "delay" in table:
         delay = table["delay"].to_numpy()
-        table["stimulus"] = delay
+        table["stimulus"] = table["delay"]
         reading["roles"]["stimulus"] = "delay"
-        reading["delay_summary"] = _summary(np.nan_to_num(delay))
+        reading["delay_summary"] = _summary(delay)
         needed = "delay"
     else:
         return
@@ -52,4 +52,5 @@ def stimulus_is_copy(table: pd.DataFrame, before: list[float]) -> bool:
 
 
 def _summary(values: np.ndarray) -> list[float]:
-    return [float(each(values)) for each in (np.nanmin, np.nanmax, np.nansum)]
+    values = np.nan_to_num(values) if np.isnan(values).any() else values
+    return [float(each(values)) for each in (np.min, np.max, np.sum)]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bodyself.data.cells import listed, numbers, refuse, source
+from bodyself.data.cells import listed, numbers, put, refuse, source
 from bodyself.data.record import Reading
 from bodyself.data.roles import recognise
 from bodyself.errors import InputError, unknown
@@ -91,10 +91,11 @@ def convert_units(
         if role != "delay" and not any(found):
             continue
         values = numbers(table, role)
-        refuse(table, role, np.abs(values) > 1e12, f"which is too large for a {role}. Correct it.")
+        huge = (values > 1e12) | (values < -1e12)
+        refuse(table, role, huge, f"which is too large for a {role}. Correct it.")
         if role == "delay":
             found = _judge_delays(table, values, person, found, trusted=role in unit)
-        table[role] = _scaled(values, role, found, file)
+        put(table, role, _scaled(values, role, found, file))
         reading["units"][role] = ", ".join(sorted(set(found) - {""}))
         reading["units_from"][role] = origin
 
@@ -108,8 +109,12 @@ def _header_unit(role: str, name: str) -> str:
 def _scaled(values: np.ndarray, role: str, units: list[str], file: np.ndarray) -> np.ndarray:
     """Values in the role's own unit, given each file's unit and each row's file."""
     factors = np.array([FACTORS[role].get(unit, 1.0) for unit in units])
+    if (factors != 1).any():
+        values = values * factors[file]
+    elif not _is_fraction(values).any() and not np.signbit(values[values == 0]).any():
+        return values
     # Rounded so that 0.083 s and 83 ms are the same number, and their trials pool.
-    return np.round(values * factors[file], 9) + 0.0
+    return np.round(values, 9) + 0.0
 
 
 def _judge_delays(
@@ -148,7 +153,7 @@ def _judge_delays(
                     f"{subject} go up to {longest:g}, which is unlikely in {unit}, the unit that "
                     f"the header states. Settle it with {_REMEDY}."
                 )
-    if not trusted and len(set(stated)) == 1:
+    if not trusted and len(set(stated)) == 1 and groups["fractions"].any():
         _refuse_twins(table, delay)
     return [unit or judged for unit in stated]
 
@@ -178,12 +183,18 @@ def _sizes(table: pd.DataFrame, delay: np.ndarray, person: np.ndarray) -> pd.Dat
             "file": file[starts],
             "person": person[starts],
             "row": starts,
-            "longest": np.fmax.reduceat(np.abs(delay), starts),
-            "fractions": np.logical_or.reduceat(delay > np.floor(delay), starts),
+            "longest": np.fmax(np.fmax.reduceat(delay, starts), -np.fmin.reduceat(delay, starts)),
+            "fractions": np.logical_or.reduceat(_is_fraction(delay), starts),
         }
     )
     groups = runs.groupby(["file", "person"], as_index=False).max()
     return groups[groups["longest"] > 0].copy()
+
+
+def _is_fraction(values: np.ndarray) -> np.ndarray:
+    """In parts, as a working copy of a long column costs more than the arithmetic."""
+    parts = np.array_split(values, len(values) // 2**16 + 1)
+    return np.concatenate([part > np.floor(part) for part in parts])
 
 
 def _refuse_mixed(table: pd.DataFrame, groups: pd.DataFrame, is_stated: bool) -> None:

@@ -12,7 +12,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from bodyself.data.pooling import Trials, distinct_rows
+from bodyself.data.pooling import Trials
+from bodyself.data.ranking import distinct_rows
 from bodyself.inference.sample import WANTED, Sample, importance_error
 from bodyself.inference.target import Table, Target, log_terms
 from bodyself.kernels.threads import in_threads

@@ -11,6 +11,8 @@ def stimuli(table: pd.DataFrame) -> tuple[np.ndarray, str]:
     if "stimulus" not in table:
         return np.zeros(1), ""
     tested = numbers(table, "stimulus")
-    are_delays = "delay" in table and np.array_equal(tested, table["delay"], equal_nan=True)
-    distinct = np.sort(pd.unique(tested[~np.isnan(tested)]))
+    distinct = np.sort(pd.unique(tested))
+    gaps = bool(np.isnan(distinct).any())
+    are_delays = "delay" in table and np.array_equal(tested, table["delay"], equal_nan=gaps)
+    distinct = distinct[~np.isnan(distinct)]
     return distinct if len(distinct) else np.zeros(1), "ms" if are_delays else ""

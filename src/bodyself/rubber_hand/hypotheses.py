@@ -64,7 +64,7 @@ class Hypotheses:
     @classmethod
     def read(cls, data: Table) -> Self:
         """From a file or DataFrame with the columns `hypothesis`, `signal`, and one a state."""
-        table, name = read_plain(data, _KEYS)
+        table, name, _ = read_plain(data, _KEYS)
         keys = [find(table, key) for key in _KEYS]
         states = [column for column in table.columns if column not in keys]
         if keys[0] is None or keys[1] is None or not states:

@@ -1,0 +1,75 @@
+"""What the reader of any format is told, and what it tells in return."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bodyself.data.cells import listed
+from bodyself.data.roles import recognise
+from bodyself.errors import InputError, unknown
+
+
+class NoTableError(InputError):
+    """A sound file that holds something else, such as settings. In a folder it is passed over."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """The user's `column` and `sheet` options, and the files for which each thing was decided."""
+
+    column: Mapping[str, str]
+    sheet: Sequence[str] = ()
+    decided: dict[str, list[str]] = field(default_factory=dict)
+
+    def names(self, name: str) -> bool:
+        """Whether the user named this column."""
+        return any(name.casefold() == each.casefold() for each in self.column.values())
+
+    def knows(self, name: str) -> bool:
+        """Whether a column of this name would take a role."""
+        return bool(recognise(name)[0]) or self.names(name)
+
+    def sheets(self, path: Path, kind: str, present: Sequence[str]) -> list[str]:
+        """Those of a file's sheets or variables that the user chose."""
+        spelt = {name.strip().casefold(): name for name in present}
+        chosen: list[str] = []
+        for name in self.sheet:
+            if name not in present and name.casefold() not in {*spelt, "all"}:
+                raise InputError(f"{path}: {unknown(kind, name, present)} Check --sheet.")
+            own = name if name in present else spelt.get(name.casefold())
+            chosen += present if own is None else [own]
+        return list(dict.fromkeys(chosen))
+
+    def note(self, file: object, decision: str) -> None:
+        self.decided.setdefault(decision, []).append(str(file))
+
+    def notes(self) -> list[str]:
+        """A sentence for each decision, however many files it was made for."""
+        notes = [
+            f"In {files[0]}{f' and {len(files) - 1:,} more' * (len(files) > 1)}, {decision}."
+            for decision, files in self.decided.items()
+        ]
+        return list(dict.fromkeys(notes))
+
+
+def several(path: Path, kind: str, names: Sequence[str]) -> InputError:
+    """The error for a file with more than one table."""
+    return InputError(
+        f"{path}: the {kind}s {listed(names)} all hold data. Choose with --sheet NAME, or read "
+        "them together with --sheet all."
+    )
+
+
+@contextmanager
+def parsing(path: Path, kind: str) -> Iterator[None]:
+    """Blame the file for whatever a library raises on it: none documents what damage may cause."""
+    try:
+        yield
+    except (InputError, ImportError, MemoryError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in a library written in Rust is no Exception.
+        raise InputError(
+            f"{path} cannot be read as {kind} ({str(error)[:120]!r}). It may be damaged, locked by "
+            "a password or wrongly named. Save it again, or as CSV."
+        ) from None
