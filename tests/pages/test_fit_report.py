@@ -1,6 +1,7 @@
 import shlex
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 from results.made_up import made_up_study
 
@@ -83,13 +84,37 @@ def test_names_stay_text_in_legends_tooltips_and_links(page, tmp_path):
     assert page.locator("b").count() == 0
 
 
-def test_the_report_of_32_is_saved_small_and_rebuilt_the_same(tmp_path):
-    crowd(32).save(tmp_path)
+def test_the_report_of_32_is_small(tmp_path):
+    assert written(crowd(32), tmp_path).stat().st_size < 5e6
+
+
+def test_failed_fits_bounds_and_contrasts_are_shown(page, tmp_path):
+    study = crowd(3)
+    failed = study.fits["model"] == "coin"
+    study.fits.loc[failed, ["log_evidence", "status"]] = float("nan"), "the fit failed"
+    study.parameters.loc[study.parameters["participant"] == "p000", "upper"] = float("inf")
+    row = ["chain", "threshold", "active", "passive", -60.0, -80.0, -40.0]
+    row += ["movement", "paired", 3, "individual", "ms"]
+    contrasts = pd.DataFrame([row], columns=study.contrasts.columns)
+    comparison = bodyself.compare(study.fits, ["movement"])
+    page.open(written(replace(study, contrasts=contrasts, comparison=comparison), tmp_path))
+    assert "the fit failed [coin, active; coin, passive]" in page.inner_text("#person-flags")
+    assert "above " in page.inner_text("#person-estimates")
+    assert "passive − active\tpaired, individual\t-60.0 ms" in page.inner_text("#estimates")
+
+
+def test_a_saved_report_is_rebuilt_the_same_but_never_over_an_edit(tmp_path):
+    with pytest.raises(bodyself.InputError, match="no saved results"):
+        bodyself.report(tmp_path)
+    crowd(1).save(tmp_path)
     saved = (tmp_path / "report.html").read_bytes()
-    assert len(saved) < 5e6
     assert (tmp_path / "curves.pdf").read_bytes().startswith(b"%PDF")
     (tmp_path / "report.html").unlink()
     assert bodyself.report(tmp_path).read_bytes() == saved
+    (tmp_path / "report.html").write_text("mine")
+    with pytest.raises(bodyself.InputError, match="has changed"):
+        bodyself.report(tmp_path)
+    assert (tmp_path / "report.html").read_text() == "mine"
 
 
 def test_a_folder_without_a_report_gets_one(page, reference, tmp_path):
@@ -99,16 +124,6 @@ def test_a_folder_without_a_report_gets_one(page, reference, tmp_path):
     page.open(tmp_path / "report.html")
     assert "bodyself fit trials.csv --model bias --by hand" in page.inner_text("#methods")
     assert (tmp_path / "fits.csv").read_text() == (reference / "format-1/fits.csv").read_text()
-
-
-def test_a_users_own_report_stays(tmp_path):
-    with pytest.raises(bodyself.InputError, match="no saved results"):
-        bodyself.report(tmp_path)
-    crowd(1).save(tmp_path)
-    (tmp_path / "report.html").write_text("mine")
-    with pytest.raises(bodyself.InputError, match="has changed"):
-        bodyself.report(tmp_path)
-    assert (tmp_path / "report.html").read_text() == "mine"
 
 
 def test_the_command_parses_back_into_the_call():

@@ -14,7 +14,7 @@ def shell_command(command: str, arguments: Sequence[str], options: Mapping[str, 
     words = ["bodyself", command, *(f"./{x}" if x.startswith("-") else x for x in arguments)]
     for name, value in _given(options).items():
         flag = "--" + _SHELL_NAMES.get(name, name).replace("_", "-")
-        if value is True:
+        if value is True and name not in _JOINED:
             words.append(flag)
             continue
         for text in _typed(name, value):
@@ -41,7 +41,7 @@ def _given(options: Mapping[str, Any]) -> dict[str, Any]:
     return {
         name: value
         for name, value in options.items()
-        if value is not False and value not in (None, [], {})
+        if (value is not False or name in _JOINED) and value not in (None, [], {})
     }
 
 

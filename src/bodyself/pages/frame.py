@@ -122,16 +122,17 @@ def _cell(value: Any) -> str:
     if pd.isna(value):
         return "–"
     if isinstance(value, float | np.floating):
-        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+        return f"{value:,.0f}" if abs(float(value)) >= 100 else f"{value:.3g}"
     return str(value)
 
 
 def _rounded(value: Any) -> Any:
     """As JSON holds it: a table is a list for each column, NaN is null, and infinity is text."""
     if isinstance(value, float | np.floating):
+        value = float(value)
         if not math.isfinite(value):
             return None if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
-        return float(f"{value:.{DIGITS}g}") if abs(value) < 1000 else round(float(value), 1)
+        return float(f"{value:.{DIGITS}g}") if abs(value) < 1000 else round(value, 2)
     if isinstance(value, Mapping | pd.DataFrame):
         return {str(name): _rounded(each) for name, each in value.items()}
     if isinstance(value, np.ndarray | pd.Series | pd.Index | np.generic):

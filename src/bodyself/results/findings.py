@@ -12,17 +12,22 @@ MOST_SENTENCES = 12
 MISFIT = 0.01  # a predictive p below which a fit is pointed out
 
 
+def informed(
+    contrasts: pd.DataFrame, parameters: pd.DataFrame, models: Sequence[str]
+) -> pd.DataFrame:
+    """The contrasts of these models, but for what the data hardly informed."""
+    names = parameters["parameter"].str.partition("[")[0]
+    learned = parameters["learned"].groupby([parameters["model"], names]).median()
+    known = learned.index[learned >= LITTLE_LEARNED]
+    quantities = pd.MultiIndex.from_frame(contrasts[["model", "parameter"]])
+    return contrasts[contrasts["model"].isin(models) & quantities.isin(known)]
+
+
 def differences(
     contrasts: pd.DataFrame, parameters: pd.DataFrame, models: Sequence[str]
 ) -> list[str]:
-    """A sentence for each contrast of these models, but for what the data hardly informed."""
-    names = parameters["parameter"].str.partition("[")[0]
-    learned = parameters["learned"].groupby([parameters["model"], names]).median()
-    rows = [
-        row
-        for row in contrasts[contrasts["model"].isin(models)].itertuples()
-        if learned.get((row.model, row.parameter), 0) >= LITTLE_LEARNED
-    ]
+    """A sentence for each informed contrast of these models."""
+    rows = list(informed(contrasts, parameters, models).itertuples())
     sentences = _capped([_difference(row) for row in rows], "contrasts")
     if len(rows) > 4:
         sentences.append("The intervals are not adjusted for the number of comparisons.")
@@ -39,7 +44,7 @@ def _difference(row: Any) -> str:
         return f"{subject} cannot be compared {where.replace(' than ', ' and ')}: too few values."
     sign, word = (1, "higher") if row.estimate >= 0 else (-1, "lower")
     lower, upper = sorted([sign * row.lower, sign * row.upper])
-    size = _interval(sign * row.estimate, lower, upper, row.unit)
+    size = interval(sign * row.estimate, lower, upper, row.unit)
     verdict = "a clear" if row.lower > 0 or row.upper < 0 else "no clear"
     noun = {"covariate": "relation", "interaction": "interaction"}.get(row.kind, "difference")
     basis = {"paired": ", paired", "groups": ", separate groups"}.get(row.kind, "")
@@ -56,7 +61,7 @@ def populations(population: pd.DataFrame, models: Sequence[str]) -> list[str]:
     sentences = []
     for _, row in own[own["status"] == "ok"].iterrows():
         levels = ", ".join(f"{name}={level}" for name, level in row[conditions].dropna().items())
-        typical = _interval(row["estimate"], row["lower"], row["upper"], row["unit"])
+        typical = interval(row["estimate"], row["lower"], row["upper"], row["unit"])
         scale = row["unit"] if row["scale"] == "linear" else f"on the {row['scale']} scale"
         sentences.append(
             f"{row['model']}: typical {row['parameter']}{f' at {levels}' * bool(levels)} is "
@@ -77,7 +82,7 @@ def flags(fits: pd.DataFrame, models: Sequence[str]) -> pd.DataFrame:
     return fits.assign(status=status.str.removeprefix("ok; "))[shown & (status != "ok")]
 
 
-def _interval(estimate: float, lower: float, upper: float, unit: str) -> str:
+def interval(estimate: float, lower: float, upper: float, unit: str) -> str:
     return f"{number(estimate)} {unit}".strip() + f" ({number(lower)} to {number(upper)})"
 
 

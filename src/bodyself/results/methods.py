@@ -16,7 +16,7 @@ def methods(
 ) -> str:
     """Only the steps that this run took."""
     models = run.get("models", {})
-    names = [_cited(name, models.get(name, {}).get("citation")) for name in fits["model"].unique()]
+    names = [cited(name, models.get(name, {}).get("citation")) for name in fits["model"].unique()]
     people = fits["participant"].nunique()
     trials = counted(int(fits.groupby("model")["trials"].sum().max()), "trial")
     each = [*["participant"] * (people > 1), *(f"level of {name}" for name in run["by"])]
@@ -57,7 +57,7 @@ def commands(run: Mapping[str, Any]) -> list[str]:
     return ["\n".join([*objects, python])]
 
 
-def _cited(name: str, citation: str | None) -> str:
+def cited(name: str, citation: str | None) -> str:
     """`name (Author et al., 2022)`, from a reference that begins with authors and a year."""
     found = re.match(r"(.+?) \((\d{4}[a-z]?|n\.d\.)\)", citation or "")
     if not found:
@@ -70,7 +70,7 @@ def _choices(run: Mapping[str, Any]) -> list[str]:
     options, sentences = run.get("options", {}), []
     for option, form, sentence in [
         ("where", "{} was {}", "Only trials in which {} were used."),
-        ("vary", "{} for each level of {}", "A separate value was estimated of {}."),
+        ("vary", "{} for each level of {}", "We estimated {}."),
         ("fix", "{} at {}", "We fixed {}."),
         ("set", "{} to {}", "We set {}."),
         ("prior", "{} ~ {}", "We chose the priors {}."),

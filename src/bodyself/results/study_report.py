@@ -21,7 +21,7 @@ from bodyself.pages.frame import (
     table,
 )
 from bodyself.plots.series import Series, response_series
-from bodyself.results.findings import flags, listed
+from bodyself.results.findings import flags, informed, interval, listed
 from bodyself.results.methods import commands, methods
 from bodyself.results.summary import Wording
 
@@ -46,7 +46,7 @@ def study_report(study: "Study", said: Wording) -> str:
         Section("Findings", "Findings", findings),
         Section("Curves", "The fitted curves over the data", _curves(series, alone)),
         Section("Models", "Model comparison", _comparison(said, run)),
-        Section("Estimates", "Estimates and contrasts", _estimates(study, said)),
+        Section("Estimates", "Estimates and contrasts", _estimates(study, said, leading)),
         Section("Identified", "What the data did and did not identify", _identified(said)),
         Section("Participants", "Each participant", [render("participants.html", alone=alone)]),
     ]
@@ -80,7 +80,7 @@ def _curves(series: Sequence[Series], alone: bool) -> list[str]:
         else "Dots are the group's mean ± its standard error, and lines the mean of the "
         "participants' fitted curves."
     )
-    remarks = [f"{each.y_label}: {each.remark}." for each in series if each.remark]
+    remarks = [f"For {each.y_label}: {each.remark}." for each in series if each.remark]
     return [note(" ".join([key, *remarks])), canvas("group-curves")]
 
 
@@ -104,22 +104,21 @@ def _comparison(said: Wording, run: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _estimates(study: "Study", said: Wording) -> list[str]:
+def _estimates(study: "Study", said: Wording, leading: Sequence[str]) -> list[str]:
     blocks: list[str] = []
     if said.estimates:
         key = " ".join([f"{said.estimates_title}.", *said.about_estimates])
         blocks += [_table(said.estimates, 2), note(key)]
     blocks.append(canvas("quantities"))
-    words = ["model", "parameter", "unit", "column", "first", "second", "kind", "method"]
-    contrasts = study.contrasts[[*words, "estimate", "lower", "upper", "participants"]]
-    if len(contrasts):
+    if len(study.contrasts):
+        shown = informed(study.contrasts, study.parameters, leading)
         blocks += [
             heading("Contrasts"),
-            bullets(said.differences),
-            folded(
-                f"All {len(contrasts):,} contrasts: second minus first, with 95% intervals",
-                table(contrasts, len(words)),
+            _contrasts(shown),
+            note(
+                "An interval that excludes 0 is a clear result. None is adjusted for their number."
             ),
+            folded("Every model's and quantity's contrasts", _contrasts(study.contrasts)),
         ]
     if len(study.population):
         labels = study.population.columns.get_loc("estimate")
@@ -129,6 +128,23 @@ def _estimates(study: "Study", said: Wording) -> list[str]:
             folded("Every quantity's population", table(study.population, labels)),
         ]
     return blocks
+
+
+def _contrasts(contrasts: pd.DataFrame) -> str:
+    header = ["model", "quantity", "contrast", "basis", "estimate (95% interval)", "n"]
+    rows = [
+        [
+            row.model,
+            row.parameter,
+            f"{row.column}: "
+            + ("per unit" if row.kind == "covariate" else f"{row.second} − {row.first}"),
+            f"{row.kind}, {row.method}",
+            "" if pd.isna(row.lower) else interval(row.estimate, row.lower, row.upper, row.unit),
+            str(row.participants),
+        ]
+        for row in contrasts.itertuples()
+    ]
+    return _table([header, *rows], 4)
 
 
 def _identified(said: Wording) -> list[str]:

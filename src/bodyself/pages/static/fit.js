@@ -30,6 +30,7 @@ const study = (() => {
 (() => {
   const { add, byId, colour, columns, data, field, number, rows } = report;
   const { lines } = curves;
+  const FIRST_QUANTITIES = 4; // The others are drawn on request, to keep the page quick to open.
   const several = data.people.length > 1;
   const who = (row) => lines(data.people[row.person], data.levelNames[row.level]);
   // The golden ratio spreads people evenly, and gives each the same offset in every plot.
@@ -65,6 +66,7 @@ const study = (() => {
     for (const response of data.responses) {
       curves.legend(parent, response);
       const [grid, points] = [report.panels(parent), rows(response.groupPoints)];
+      grid.classList.add("models");
       const values = points.flatMap(({ y, error }) => [y - error, y + error]);
       const [low, high] = extent([...values, ...response.groupCurves.flatMap(({ y }) => y)].filter(Number.isFinite));
       const margin = 0.06 * (high - low) || 1;
@@ -99,8 +101,10 @@ const study = (() => {
 
   /** One quantity in every condition. A varied one, as in `name[side=left]`, has several parts. */
   function quantityPanel(grid, name, parts) {
+    const inBrackets = (part) => part.name.slice(name.length + 1, -1);
+    const across = [data.by, inBrackets(parts[0]).split("=")[0]].filter(Boolean).join(", ");
     const fits = parts.flatMap((part) => part.rows.map((row) => {
-      const varied = part.name.slice(name.length + 1, -1);
+      const varied = inBrackets(part).replace(/^[^=]*=/, "");
       return { ...row, label: [data.levels[row.level], varied].filter(Boolean).join(", ") };
     })).filter((row) => [row.estimate, row.lower, row.upper].every(Number.isFinite));
     if (!fits.length) return;
@@ -108,7 +112,7 @@ const study = (() => {
     const labels = unique(fits.map(({ label }) => label));
     const x = (row) => labels.indexOf(row.label) + jitter(row, 0.35);
     const title = study.withUnit({ name, unit: parts[0].unit });
-    const plot = report.figure(grid, { title, x: data.by, height: 230, xRange: [-0.6, labels.length - 0.4] });
+    const plot = report.figure(grid, { title, x: across, height: 230, xRange: [-0.6, labels.length - 0.4] });
     report.nameTicks(plot.below[0], labels);
     if (labels.join("").length > 30) plot.below[0].major_label_orientation = 0.6;
     // A line joins a person's conditions. Someone alone has their intervals instead.
@@ -128,12 +132,19 @@ const study = (() => {
 
   function estimates(parent) {
     perModel(parent, (holder, quantities) => {
-      const grid = report.panels(holder);
-      grid.classList.add("small");
-      for (const [name, parts] of Map.groupBy(quantities, ({ name }) => name.split("[")[0])) {
-        if (parts.some(({ learned }) => learned >= data.littleLearned)) quantityPanel(grid, name, parts);
+      const known = [...Map.groupBy(quantities, ({ name }) => name.split("[")[0])]
+        .filter(([, parts]) => parts.some(({ learned }) => learned >= data.littleLearned));
+      const draw = (place, some) => {
+        const grid = add(place, "div", { className: "panels small" });
+        for (const [name, parts] of some) quantityPanel(grid, name, parts);
+      };
+      draw(holder, known.slice(0, FIRST_QUANTITIES));
+      const rest = known.slice(FIRST_QUANTITIES);
+      if (rest.length) {
+        const more = add(holder, "details", {}, report.element("summary", {}, `And ${rest.length} more`));
+        more.addEventListener("toggle", () => draw(more, rest), { once: true });
       }
-      add(holder, "p", { className: "note" }, grid.children.length
+      add(holder, "p", { className: "note" }, known.length
         ? "Each dot is a participant's estimate. Mere bounds, and what the data taught little about, are left out."
         : "The data taught too little about this model's quantities to plot them.");
     });

@@ -59,7 +59,7 @@
     const body = own.sort((a, b) => a.level - b.level).map((fit) => [
       ...condition(data.levels[fit.level]), data.models[fit.model].name, fit.status, number(fit.trials),
       Number.isFinite(fit.log_evidence) ? fit.log_evidence.toFixed(1) : number(fit.log_evidence),
-      fit.predictive_p?.toFixed(2) ?? "–",
+      fit.predictive_p === null ? "–" : fit.predictive_p < 0.01 ? "< 0.01" : fit.predictive_p.toFixed(2),
     ]);
     byId("person-fits").replaceChildren(report.table(header, body, header.length - 3));
   }

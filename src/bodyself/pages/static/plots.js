@@ -133,6 +133,7 @@ const report = (() => {
       button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
     };
   }
+  Bokeh.set_log_level("warn");
 
   const colour = (place) => data.colours[place % data.colours.length];
   const field = (name) => ({ field: name });
