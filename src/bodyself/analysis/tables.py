@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -56,13 +56,23 @@ def fit_model(
     target, trials = Target(Formula.of(model)), cohort.seen_by(model)
     prior_points = target.formula.prior_points(seed)[:DRAWS]
 
+    known: dict[str, Quantities] = {}
+
+    def under_prior(table: Trials) -> Quantities:
+        """Worked out once for all the tables with one design."""
+        key = replace(table, yes={}, measured={}).fingerprint()
+        if key not in known:
+            known[key] = quantities(model, target, prior_points, table)
+        return known[key]
+
     def describe(numbered: tuple[int, Fit]) -> tuple[int, Rows]:
         i, fit = numbered
-        return i, _rows(model, target, trials[i], fit, layout, observed[i], prior_points)
+        return i, _rows(model, target, trials[i], fit, layout, observed[i], under_prior)
 
     rows: dict[int, Rows] = {}
     for batch in fit_tables(target, trials, seed):
         rows.update(in_threads(describe, batch))
+        known.clear()
         progress(len(rows))
     return [rows[i] for i in range(len(trials))]
 
@@ -74,7 +84,7 @@ def _rows(
     fit: Fit,
     layout: Layout,
     observed: list[Observed],
-    prior_points: np.ndarray,
+    under_prior: Callable[[Trials], Quantities],
 ) -> Rows:
     count = int(trials.total().sum())
     if not math.isfinite(fit.log_evidence):
@@ -82,8 +92,7 @@ def _rows(
         named += [(name, model.parameters[name].unit, "parameter") for name in model.free_names]
         empty = [{"parameter": name, "unit": unit, "kind": kind} for name, unit, kind in named]
         return Rows(_fit_row(model, fit, count, target.dimensions, []), empty)
-    posterior, prior = (quantities(model, target, x, trials) for x in (fit.draws, prior_points))
-    posterior = judged(model, posterior, observed, layout)
+    posterior = judged(model, quantities(model, target, fit.draws, trials), observed, layout)
     divergences, checks = [], []
     foreseen = [predicted(model, target, fit.draws, seen) for seen in observed]
     for seen, own in zip(observed, foreseen, strict=True):
@@ -93,7 +102,7 @@ def _rows(
     free = len(posterior.draws.keys() & set(model.free_names))
     return Rows(
         _fit_row(model, fit, count, free, posterior.messages, kl, min(checks)),
-        estimates(posterior, prior),
+        estimates(posterior, under_prior(trials)),
         [own.rows for own in foreseen],
         [own.curves for own in foreseen],
         posterior,

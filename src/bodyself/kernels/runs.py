@@ -57,6 +57,15 @@ def advance(message: Vector, matrix: Matrix, steps: Any, longest: int) -> tuple[
     return list(message), total
 
 
+def walk(message: Vector, matrix: Matrix, steps: int) -> list[Any]:
+    """message · matrix ** steps, up to a factor. For a few steps, it is quicker than squaring."""
+    shape = jnp.broadcast_shapes(*(jnp.shape(x) for row in [message, *matrix] for x in row))
+    start = [[jnp.broadcast_to(x, shape) for x in message]]
+    end, _ = jax.lax.scan(lambda rows, _: (product(rows, matrix), None), start, length=steps)
+    inverse = 1 / jax.lax.stop_gradient(sum(end[0]))
+    return [x * inverse for x in end[0]]
+
+
 def _normalise(matrix: Matrix) -> tuple[Matrix, Array]:
     # The factor is put back later, so no gradient needs to pass through it.
     total = jax.lax.stop_gradient(sum(x for row in matrix for x in row))

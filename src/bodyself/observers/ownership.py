@@ -29,6 +29,7 @@ SEEN_SD, COVERED_SD = 0.05, 3.0  # s: the visual noise on a stroke's timing
 BRUSH_SPEED = 15.0  # cm/s: turns that into noise on its place
 LONGEST = 1800  # s, of stroking and of waiting; the chain takes one step a second
 STROKED, WATCHED = 60, 240  # s: the trial from which the onset and the fading are derived
+VIEW = ("covered", "visual_noise")
 
 INPUTS = {
     "delay": Column(unit="ms", default=0, meaning="between the seen and the felt stroke"),
@@ -69,7 +70,9 @@ def ownership(table: pd.DataFrame, hands: Sequence[Hand] = ()) -> Model:
     }
     further = _checked(hands)
     seconds = sum(min(given[name].max(), LONGEST) for name in ("duration", "wait"))
-    observer = _observer(further, 4 * max(1, math.ceil(seconds / 4)))
+    observer = _observer(
+        further, 4 * max(1, math.ceil(seconds / 4)), not any(varies[name] for name in VIEW)
+    )
 
     def size(default: float, sd: float, unit: str, meaning: str, free: bool) -> Parameter:
         return Parameter(LogNormal(math.log(default), sd), unit, meaning, default, not free)
@@ -148,7 +151,11 @@ def course(
         drift += pace * (values["drift_share"] * pull - drift)
         return (belief, drift, (real, rubber)), state[:2]
 
-    start = [none + 1, *[none] * (len(hands) - 1)], none, (none + learning.prior_mean,) * 2
+    start = (
+        [none + 1, *[none] * (len(hands) - 1)],
+        none,
+        (jnp.full_like(noises[0], learning.prior_mean),) * 2,
+    )
     return jax.lax.scan(second, start, np.arange(steps + 1.0))[1]
 
 
@@ -175,13 +182,17 @@ class Observer:
 
     further: tuple[Hand, ...]
     steps: int
+    one_view: bool  # whether the hands are seen equally well in every row
 
     def predict(self, values: Values, design: Design) -> dict[str, Distribution]:
-        beliefs, drift = course(values, design, self.steps, self.further)
+        # Then the precisions, which are most of the work, need learning only once.
+        view = {name: design[name][0] if self.one_view else design[name] for name in VIEW}
+        beliefs, drift = course(values, {**design, **view}, self.steps, self.further)
         asked = design["duration"] + design["wait"]
         nearness = jnp.maximum(0, 1 - jnp.abs(asked - np.arange(self.steps + 1)[:, None]))
-        # A model built for one table may be given another, whose trials outlast the chain.
-        nearness = jnp.where(asked <= self.steps, nearness, jnp.nan)
+        # A model built for one table may be given another, with longer trials or other views.
+        alike = jnp.array([design[name] == view[name] for name in VIEW]).all(0)
+        nearness = jnp.where(alike & (asked <= self.steps), nearness, jnp.nan)
         return {
             "same": answer(values, (beliefs[1] * nearness).sum(0)),
             "drift": Normal((drift * nearness).sum(0), values["drift_sd"]),

@@ -15,7 +15,7 @@ from jax import Array
 from jax.scipy.special import logit, xlogy
 
 from bodyself.kernels import runs
-from bodyself.kernels.small import Matrix, Vector, dot, transpose
+from bodyself.kernels.small import Vector, dot, transpose
 from bodyself.model import Design, Values
 from bodyself.observers import delay_hmm, touch_chain
 from bodyself.observers.touch_chain import CAUSES, Trial
@@ -67,32 +67,22 @@ def _touch_log_odds(values: Values, design: Design, steps: int) -> Array:
     last = steps - 1 - late
     quiet, probe, texture = jnp.broadcast_arrays(0.0, design["probe_hz"], design["texture_hz"])
     # The trial after its first step, cut at the end points and wherever the observation changes.
-    stretches = _powers(
-        trial,
-        jnp.array([quiet, quiet, probe, quiet, texture, texture]),
-        np.array([early, lead - 1 - early, length, gap, contact - last, last]),
-    )
+    matrices = [
+        runs.step_matrix(trial.transition, trial.emission(hz)) for hz in (quiet, probe, texture)
+    ]
+    lengths = early, lead - 1 - early, length, gap, contact - last, last
+    stretches = [(matrices[i], n) for i, n in zip((0, 0, 1, 0, 2, 2), lengths, strict=True)]
     forward = [[p * q for p, q in zip(trial.start, trial.emission(0.0), strict=True)]]
     backward = [[1.0] * len(CAUSES)]
-    for ahead, behind in zip(stretches, stretches[::-1], strict=True):
-        forward.append([dot(forward[-1], column) for column in transpose(ahead)])
-        backward.insert(0, [dot(row, backward[0]) for row in behind])
+    for ahead, (behind, count) in zip(stretches, stretches[::-1], strict=True):
+        forward.append(runs.walk(forward[-1], *ahead))
+        backward.insert(0, runs.walk(backward[0], transpose(behind), count))
     found = [
         touch_chain.external(trial, (forward[2], backward[3]), probe, 1.0, steps),
         _belief("none", forward[1], backward[1]),
         _belief("internal", forward[5], backward[5]),
     ]
     return logit(jnp.clip(jnp.array(found), SUREST, 1 - SUREST))
-
-
-def _powers(trial: Trial, hz: Array, steps: np.ndarray) -> list[Matrix]:
-    """The matrix of each run, up to a factor. One call for all of them compiles far sooner."""
-    matrix = runs.step_matrix(trial.transition, trial.emission(hz))
-    units = list(np.eye(len(CAUSES))[..., None, None, None])
-    columns, _ = runs.advance(units, matrix, steps[:, None, None], int(steps.max()))
-    return [
-        [[x[row, run] for x in columns] for row in range(len(CAUSES))] for run in range(len(hz))
-    ]
 
 
 def _belief(cause: str, forward: Vector, backward: Vector) -> Array:

@@ -12,11 +12,12 @@ from jax import Array
 
 from bodyself.inference.batches import in_batches
 from bodyself.inference.mode import Objective, Score, maximise
+from bodyself.kernels.threads import cores, in_threads
 from bodyself.papers.attenuation.costs import Protocol
 
 STARTS = 10
 TOLERANCE = 1e-8  # nats
-BATCH = 16  # Small, since the last few climbs take most of the steps.
+BATCH = 32  # Small, since the last few climbs take most of the steps.
 
 
 class Fitted(NamedTuple):
@@ -36,14 +37,17 @@ def minimise_cost(protocol: Protocol, rows: pd.DataFrame, starts: np.ndarray) ->
     tables, each, size = starts.shape
     padded = _padded(protocol, rows)
 
-    def objective(points: np.ndarray, problems: np.ndarray) -> Score:
-        return _evaluate(protocol, points, padded, problems // each)[0]
+    def climb(own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        def objective(points: np.ndarray, problems: np.ndarray) -> Score:
+            return _evaluate(protocol, points, padded, own[problems] // each)[0]
 
-    flat = starts.reshape(-1, size)
-    if protocol.bounds:
-        points, values = _maximise_within(objective, flat, *np.transpose(protocol.bounds))
-    else:
-        points, values = maximise(objective, flat, np.ones(size), TOLERANCE)
+        flat = starts.reshape(-1, size)[own]
+        if protocol.bounds:
+            return _maximise_within(objective, flat, *np.transpose(protocol.bounds))
+        return maximise(objective, flat, np.ones(size), TOLERANCE)
+
+    shares = np.array_split(np.arange(tables * each), min(cores(), tables))
+    points, values = map(np.concatenate, zip(*in_threads(climb, shares), strict=True))
     best = values.reshape(tables, each).argmax(1) + each * np.arange(tables)
     return Fitted(points[best], -values[best])
 
