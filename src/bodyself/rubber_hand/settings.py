@@ -48,7 +48,7 @@ def by_signal(
     for key, value in given.items():
         if match := re.fullmatch(r"(\w+)\[\s*(.*?)\s*\]", str(key)):
             single.append((match[1], match[2], value))
-        elif isinstance(value, Mapping):
+        elif isinstance(value, Mapping) and (value or key in defaults):
             single += [(str(key), str(signal), one) for signal, one in value.items()]
         else:
             whole[str(key)] = value
