@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from importlib.metadata import version
 from itertools import product
 from typing import Any
@@ -12,8 +13,10 @@ import pandas as pd
 from bodyself.api.setup import check_seed
 from bodyself.errors import InputError
 from bodyself.kernels.threads import in_threads
+from bodyself.observers.citations import NOVICKY
 from bodyself.results.illusion import Illusion
 from bodyself.rubber_hand.experiment import WINDOWS, Columns, Experiment
+from bodyself.rubber_hand.explorer import explore
 from bodyself.rubber_hand.world import RUNS_TOGETHER
 
 MOST_SETTINGS = 2_000
@@ -54,16 +57,24 @@ def illusion(
     measures, traces = _simulate(experiments, runs, seed, progress)
     labels = pd.DataFrame([{name: _label(x) for name, x in point.items()} for point in points])
     numbers = pd.DataFrame({"run": np.tile(np.arange(1, runs + 1), count)})
+    first = experiments[0]
     run = {
         "bodyself": version("bodyself"),
         "libraries": {name: version(name) for name in ("jax", "numpy", "scipy")},
         "options": _plain({"runs": runs, "sweep": swept, "set": fixed, "seed": seed}),
         "measures": _described(experiments),
+        "citation": NOVICKY,
+        "explorer": {
+            "distance": float(first.world.distance),
+            "alpha": float(first.alpha or 0),
+            "drift_window": first.world.times()[first.window("drift")][[0, -1]].tolist(),
+        },
     }
     return Illusion(
         summary=pd.concat([_repeat(labels, runs), numbers, measures], axis=1),
         trace=pd.concat([_repeat(labels, steps), traces], axis=1),
         run=run,
+        _explore=partial(explore, first, seed),
     )
 
 

@@ -25,6 +25,7 @@ from bodyself.api.virtual import (
     conditions_of,
     fullest,
     observers_of,
+    simulation_call,
     templates_of,
 )
 from bodyself.data.reader import Data
@@ -129,6 +130,7 @@ def power(
         "studies": studies,
         "stimulus": _stimulus(setup, measure),
         "options": _plain({**chosen, "range": ranges, **options}),
+        "call": simulation_call(design, [model], like, ranges),
         "models": {built.name: described(built)},
         "notes": notes
         + _source(like, ranges)

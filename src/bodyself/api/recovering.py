@@ -18,7 +18,14 @@ from bodyself.analysis.virtual import Ranges
 from bodyself.api.fitting import LIBRARIES, Progress, _plain, described
 from bodyself.api.naming import Named
 from bodyself.api.setup import Options, as_list, check_seed, prepare
-from bodyself.api.virtual import Like, checked_ranges, fullest, observers_of, templates_of
+from bodyself.api.virtual import (
+    Like,
+    checked_ranges,
+    fullest,
+    observers_of,
+    simulation_call,
+    templates_of,
+)
 from bodyself.data import find
 from bodyself.data.pooling import Trials
 from bodyself.data.reader import Data
@@ -101,6 +108,7 @@ def recover(
         "libraries": {name: version(name) for name in LIBRARIES},
         "seed": int(seed),
         "options": _plain({"models": [model.name for model in setup.models], **options}),
+        "call": simulation_call(design, as_list(models), like, ranges),
         "datasets": int(datasets),
         "by": as_list(by),
         "like": study and study.run["data_hash"],

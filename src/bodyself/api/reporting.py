@@ -10,9 +10,17 @@ from bodyself.pages import REPORT
 from bodyself.results import load
 from bodyself.results.findings import listed
 from bodyself.results.folder import saved_command
+from bodyself.results.illusion import load_illusion
+from bodyself.results.power import load_power
+from bodyself.results.recovery import load_recovery
 
 # For each command that has a report, what reads its folder into a result that can `save`.
-_LOADERS: dict[str, Callable[[str | Path], Any]] = {"fit": load}
+_LOADERS: dict[str, Callable[[str | Path], Any]] = {
+    "fit": load,
+    "recover": load_recovery,
+    "power": load_power,
+    "illusion": load_illusion,
+}
 
 
 def report(folder: str | Path) -> Path:

@@ -7,11 +7,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from bodyself.analysis.virtual import Observers, Ranges
+from bodyself.api.fitting import _call
+from bodyself.api.naming import Named
 from bodyself.api.setup import Setup, as_list
 from bodyself.data import answers, find, numbers
 from bodyself.data.cells import require
 from bodyself.data.groups import grouped
 from bodyself.data.pooling import Arrays, Trials
+from bodyself.data.reader import Data
 from bodyself.errors import InputError, unknown
 from bodyself.model import Model
 from bodyself.results import Study, load
@@ -45,6 +48,17 @@ def templates_of(setup: Setup, by: Sequence[str] = ()) -> list[Trials]:
     if not templates:
         raise InputError("The design has no trials.")
     return templates
+
+
+def simulation_call(
+    design: Data, models: list[Named], like: Like, ranges: Ranges
+) -> dict[str, Any]:
+    """What was asked, as it was named, so that a report can give the command."""
+    return _call(design, models) | {
+        "from_fit": like is not None,
+        "like": None if isinstance(like, Study | None) else str(like),
+        "range": {name: [float(end) for end in ends] for name, ends in ranges.items()},
+    }
 
 
 def conditions_of(setup: Setup, by: str | Sequence[str] | None, like: Study | None) -> list[str]:

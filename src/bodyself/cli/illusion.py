@@ -53,7 +53,7 @@ def illusion(
     finally:
         show(result.overview())
     if out:
-        show(f"\nSaved in {out}: start with summary.png, trace.png and summary.csv.")
+        show(f"\nSaved in {out}: open report.html.")
     else:
         note("\nNothing was saved. Add --out DIR for each run's measures, a trace and figures.")
 

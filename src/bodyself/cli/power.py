@@ -88,7 +88,7 @@ def power(
         finally:
             show(result.overview())
     if out:
-        show(f"\nSaved in {out}: start with power.png and power.csv.")
+        show(f"\nSaved in {out}: open report.html.")
     else:
         note("\nNothing was saved. Add --out DIR for the tables and figures.")
 

@@ -63,6 +63,6 @@ def recover(
         finally:
             show(result.overview())
     if out:
-        show(f"\nSaved in {out}: start with the figures and parameters.csv.")
+        show(f"\nSaved in {out}: open report.html.")
     else:
         note("\nNothing was saved. Add --out DIR for each data set's estimates and the figures.")

@@ -15,9 +15,8 @@ from bodyself.plots.illusion import (
     draw_signals,
     draw_states,
     draw_uncertainty,
-    mark_simulated,
 )
-from bodyself.plots.style import FAINT, label_axes, new_figure
+from bodyself.plots.style import FAINT, label_axes, mark_simulated, new_figure
 from bodyself.rubber_hand.hypotheses import DISTANCE
 
 NEAR, FAR = 0.3, 1.2  # the distances of Fig 6

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from bodyself.plots.style import save_figure
 from bodyself.results.folder import Content, check_writable, write_folder
+from bodyself.results.notebook import notebook_html
 
 NOT_CHECKABLE = "not checkable"
 
@@ -72,6 +73,12 @@ class Reproduction:
     tables: Mapping[str, pd.DataFrame] = field(repr=False)
     figures: Mapping[str, Figure] = field(repr=False)
     run: Mapping[str, Any]
+
+    def _repr_html_(self) -> str:
+        headline = self.overview().partition("\n")[0]
+        drawn = f"In .figures and .tables: {', '.join(self.figures)}."
+        title = f"Reproduction: {self.paper}"
+        return notebook_html(title, [headline, drawn], {"checks": self.checks}, len(self.checks))
 
     def overview(self) -> str:
         """A line for each check, with those that fail last; then any table's own overview."""

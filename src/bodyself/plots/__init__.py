@@ -1,1 +1,1 @@
-"""Result tables in, Matplotlib axes out. Nothing here uses pyplot or changes a global setting."""
+"""Result tables in, Matplotlib axes out. Only `axes_or_new` uses pyplot."""

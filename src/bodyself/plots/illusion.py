@@ -8,7 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from pandas.api.types import is_float_dtype, is_integer_dtype
 
-from bodyself.plots.style import COLOURS, DASHES, label_axes, level_names, new_figure, plain
+from bodyself.plots.style import (
+    COLOURS,
+    DASHES,
+    label_axes,
+    level_names,
+    mark_simulated,
+    new_figure,
+    plain,
+)
 
 SIGNALS = {"Av": "real hand seen", "Rv": "rubber hand seen", "At": "touch", "Py": "position felt"}
 STATES = {
@@ -69,6 +77,14 @@ def draw_signals(axes: Axes, trace: pd.DataFrame, title: str = "") -> None:
     _finish(axes, trace, "Signal (model units)", title)
 
 
+COURSES = {
+    "signals": draw_signals,
+    "precisions": draw_precisions,
+    "uncertainty": draw_uncertainty,
+    "position": draw_position,
+}
+
+
 def draw_states(panels: Sequence[Axes], trace: pd.DataFrame, hypothesis: str, title: str) -> None:
     """A panel for each state: its estimate under one hypothesis, and its true value."""
     for index, (axes, (name, meaning)) in enumerate(zip(panels, STATES.items(), strict=True)):
@@ -98,19 +114,19 @@ def add_legend(axes: Axes, *entries: Sequence) -> None:
     axes.legend(*entries, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
 
 
-def mark_simulated(figure: Figure, words: str) -> None:
-    figure.supxlabel(f"Simulated. {words}", x=0.01, ha="left", fontsize="small", color="#555555")
+def each_run(trace: pd.DataFrame, swept: Sequence[str]) -> list[pd.DataFrame]:
+    """The trace of each setting."""
+    return [run for _, run in trace.groupby(list(swept), sort=False)] if swept else [trace]
 
 
 def trace_figure(trace: pd.DataFrame, swept: Sequence[str]) -> Figure:
     """A column of time courses for each of a few settings, spread evenly over the sweep."""
-    runs = [run for _, run in trace.groupby(list(swept), sort=False)] if swept else [trace]
+    runs = each_run(trace, swept)
     picks = np.linspace(0, len(runs) - 1, min(len(runs), MOST_TRACES)).round().astype(int)
     figure = new_figure(2.5 + max(5.5, 3.6 * len(picks)), 10)
     grid = figure.subplots(4, len(picks), sharex="col", sharey="row", squeeze=False)
     for panels, pick in zip(grid.T, picks, strict=True):
-        drawings = draw_signals, draw_precisions, draw_uncertainty, draw_position
-        for axes, draw in zip(panels, drawings, strict=True):
+        for axes, draw in zip(panels, COURSES.values(), strict=True):
             draw(axes, runs[pick])
             axes.label_outer()
         names = [plain(level_names(runs[pick].head(1), [name])[0], 40) for name in swept]
@@ -130,13 +146,12 @@ def summary_figure(summary: pd.DataFrame, averages: pd.DataFrame, swept: Sequenc
     panels = figure.subplots(1, len(MEASURES), sharex=bool(swept))
     runs = f"{averages['runs'].iloc[0]:,} run{'s' * int(averages['runs'].iloc[0] > 1)}"
     words = f"Mean and SD of {runs} a setting." if swept else f"{runs}."
-    if not swept:
-        for axes, (name, label) in zip(panels, MEASURES.items(), strict=True):
-            limits = (0, 1) if name == "rubber_share" else None
-            axes.hist(summary[name].dropna(), bins=20, range=limits, color=COLOURS[0])
-            label_axes(axes, x=label, y="Runs")
-    elif left_out := _draw_sweep(panels, averages, swept):
-        words += f" {left_out:,} more curves are left out."
+    for axes, measure in zip(panels, MEASURES, strict=True):
+        plot_measure(axes, summary, averages, swept, measure)
+    if len(swept) > 1:
+        add_legend(panels[-1])
+        if left_out := len(sweep_curves(averages, swept)[MOST_CURVES:]):
+            words += f" {left_out:,} more curves are left out."
     if summary["onset"].isna().all():
         panels[0].text(0.5, 0.5, "No onset", ha="center", transform=panels[0].transAxes)
         panels[0].set_yticks([])
@@ -144,24 +159,37 @@ def summary_figure(summary: pd.DataFrame, averages: pd.DataFrame, swept: Sequenc
     return figure
 
 
-def _draw_sweep(panels: Sequence[Axes], averages: pd.DataFrame, swept: Sequence[str]) -> int:
-    """A curve for each level of the later settings. Returns how many there was no room for."""
-    across, *others = swept
-    kind = averages[across].dtype
-    numeric = (is_float_dtype(kind) or is_integer_dtype(kind)) and np.isfinite(
-        averages[across]
-    ).all()
-    curves = list(averages.groupby(np.array(level_names(averages, others)), sort=False))
-    for index, (name, curve) in enumerate(curves[:MOST_CURVES]):
-        rows = curve.sort_values(across) if numeric else curve
+def plot_measure(
+    axes: Axes, summary: pd.DataFrame, averages: pd.DataFrame, swept: Sequence[str], measure: str
+) -> Axes:
+    """One measure against the first swept setting or, without a sweep, its histogram."""
+    share = measure == "rubber_share"
+    if not swept:
+        limits = (0, 1) if share else None
+        axes.hist(summary[measure].dropna(), bins=20, range=limits, color=COLOURS[0])
+        label_axes(axes, x=MEASURES[measure], y="Runs")
+        return axes
+    across, numeric = swept[0], on_a_scale(averages[swept[0]])
+    for index, (name, rows) in enumerate(sweep_curves(averages, swept)[:MOST_CURVES]):
         x = rows[across].tolist() if numeric else [plain(value, 20) for value in rows[across]]
-        for axes, (measure, label) in zip(panels, MEASURES.items(), strict=True):
-            draw_mean(axes, x, rows, measure, index, plain(name, 50))
-            label_axes(axes, x=across, y=label)
-    panels[1].set_ylim(-0.05, 1.05)
-    if others:
-        add_legend(panels[-1])
-    return len(curves[MOST_CURVES:])
+        draw_mean(axes, x, rows, measure, index, plain(name, 50))
+    if share:
+        axes.set_ylim(-0.05, 1.05)
+    label_axes(axes, x=across, y=MEASURES[measure])
+    return axes
+
+
+def sweep_curves(averages: pd.DataFrame, swept: Sequence[str]) -> list[tuple[str, pd.DataFrame]]:
+    """For each level of the later settings, its name and its rows along the first setting."""
+    across, *others = swept
+    curves = averages.groupby(np.array(level_names(averages, others)), sort=False)
+    numeric = on_a_scale(averages[across])
+    return [(name, rows.sort_values(across) if numeric else rows) for name, rows in curves]
+
+
+def on_a_scale(values: pd.Series) -> bool:
+    """Whether a setting's values have places on an axis, and are not only names."""
+    return (is_float_dtype(values) or is_integer_dtype(values)) and bool(np.isfinite(values).all())
 
 
 def _draw_hypothesis(axes: Axes, trace: pd.DataFrame, quantity: str, name: str) -> None:

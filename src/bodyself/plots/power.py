@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 
 import pandas as pd
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from bodyself.plots.style import COLOURS, FAINT, label_axes, new_figure
+from bodyself.plots.style import COLOURS, FAINT, label_axes
 
 
-def power_figure(curve: pd.DataFrame, *, goal: float, title: str, people: str) -> Figure:
+def plot_power(axes: Axes, curve: pd.DataFrame, *, goal: float, title: str, people: str) -> Axes:
     """A line for each number of trials, in a band of its 95% simulation interval."""
-    figure = new_figure(6.4, 4.2)
-    axes = figure.subplots()
     axes.axhline(goal, color=FAINT, linestyle="dashed", zorder=0)
     for i, (trials, own) in enumerate(curve.groupby("trials")):
         colour, x = COLOURS[i % len(COLOURS)], own["participants"]
@@ -23,16 +21,14 @@ def power_figure(curve: pd.DataFrame, *, goal: float, title: str, people: str) -
     axes.xaxis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(title="trials", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
-    label_axes(axes, x=people, y="studies that find a difference", title=title)
-    return figure
+    label_axes(axes, x=people, y="simulated studies that find a difference", title=title)
+    return axes
 
 
-def levels_figure(
-    levels: pd.DataFrame, *, tested: Sequence[float], stimulus: str, quantity: str
-) -> Figure:
+def plot_levels(
+    axes: Axes, levels: pd.DataFrame, *, tested: Sequence[float], stimulus: str, quantity: str
+) -> Axes:
     """The gain from one more trial at each level, over marks at the levels of the design."""
-    figure = new_figure(6.4, 4.2)
-    axes = figure.subplots()
     axes.plot(levels["level"], levels["gain"], color=COLOURS[0])
     marks = {"color": COLOURS[1], "clip_on": False, "label": "levels in the design"}
     axes.plot(tested, [0] * len(tested), "^", **marks)  # type: ignore[arg-type]
@@ -40,5 +36,5 @@ def levels_figure(
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(frameon=False)
     title = f"What one more trial says about {quantity}"
-    label_axes(axes, x=stimulus, y="fall in its variance", title=title)
-    return figure
+    label_axes(axes, x=stimulus, y="fall in its variance, in simulated observers", title=title)
+    return axes

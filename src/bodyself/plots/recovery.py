@@ -1,6 +1,7 @@
 """Estimates against the truth, and which model is taken for which."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bodyself.analysis.recovered import PARTIAL, RECOVERED, UNIDENTIFIED
-from bodyself.plots.style import COLOURS, FAINT, label_axes, new_figure, plain, with_unit
+from bodyself.plots.style import (
+    COLOURS,
+    FAINT,
+    label_axes,
+    mark_simulated,
+    new_figure,
+    plain,
+    with_unit,
+)
 
 ACROSS = 5
 MOST_PANELS, MOST_POINTS = 60, 1000
@@ -21,25 +30,47 @@ def parameters_figure(parameters: pd.DataFrame, estimates: pd.DataFrame) -> Figu
     across = min(ACROSS, len(shown))
     down = -(-len(shown) // across)
     figure = new_figure(2.7 * across + 0.3, 2.8 * down)
-    groups = estimates.groupby(["model", "parameter"])
     for place, row in enumerate(shown.itertuples(), 1):
-        axes = figure.add_subplot(down, across, place)
-        points = groups.get_group((row.model, row.parameter))[["truth", "estimate"]]
-        points = points[np.isfinite(points).all(axis="columns")].head(MOST_POINTS).to_numpy()
-        colour = _COLOUR.get(row.verdict, COLOURS[7])
-        axes.scatter(points[:, 0], points[:, 1], s=8, alpha=0.5, lw=0, color=colour)
-        if len(points):
-            ends = points.min(), points.max()
-            axes.plot(ends, ends, color=FAINT, zorder=0)
-            # A heavy-tailed prior would leave most points in one corner.
-            if ends[0] > 0 and ends[1] > 10 * np.median(points):
-                axes.set(xscale="log", yscale="log")
-        name = with_unit(plain(row.parameter, 34), row.unit)
-        label_axes(axes, x=f"true {name}", y="estimate")
-        ranked = "" if np.isnan(row.rank_correlation) else f", rank r = {row.rank_correlation:.2f}"
-        title = f"{plain(row.model, 30)}\n{row.verdict}{ranked}"
-        axes.set_title(title, loc="left", fontsize="medium")
+        plot_estimates(figure.add_subplot(down, across, place), row, estimates)
+    mark_simulated(figure, "A point a data set.")
     return figure
+
+
+def plot_estimates(axes: Axes, row: Any, estimates: pd.DataFrame) -> Axes:
+    """Estimate against truth for one `row` of a recovery's `parameters`."""
+    points = finite_estimates(row, estimates)[["truth", "estimate"]].to_numpy()
+    axes.scatter(
+        points[:, 0], points[:, 1], s=8, alpha=0.5, lw=0, color=verdict_colour(row.verdict)
+    )
+    if len(points):
+        ends = points.min(), points.max()
+        axes.plot(ends, ends, color=FAINT, zorder=0)
+    if heavy_tailed(points):
+        axes.set(xscale="log", yscale="log")
+    label_axes(axes, x=f"true {with_unit(plain(row.parameter, 34), row.unit)}", y="estimate")
+    axes.set_title(f"{plain(row.model, 30)}\n{judged(row)}", loc="left", fontsize="medium")
+    return axes
+
+
+def finite_estimates(row: Any, estimates: pd.DataFrame) -> pd.DataFrame:
+    """The data sets to draw for one quantity of one model."""
+    own = estimates[(estimates["model"] == row.model) & (estimates["parameter"] == row.parameter)]
+    return own[np.isfinite(own[["truth", "estimate"]]).all(axis="columns")].head(MOST_POINTS)
+
+
+def heavy_tailed(points: np.ndarray) -> bool:
+    """Whether linear axes would leave most points in one corner."""
+    return bool(len(points) and points.min() > 0 and points.max() > 10 * np.median(points))
+
+
+def verdict_colour(verdict: str) -> str:
+    return _COLOUR.get(verdict, COLOURS[7])
+
+
+def judged(row: Any) -> str:
+    """`recovered, rank r = 0.95`."""
+    ranked = "" if np.isnan(row.rank_correlation) else f", rank r = {row.rank_correlation:.2f}"
+    return row.verdict + ranked
 
 
 def models_figure(
@@ -49,15 +80,26 @@ def models_figure(
     side = 2.5 + 0.55 * confusion["generating"].nunique()
     figure = new_figure((side + 0.8) * (1 + len(responses)), side)
     first, *others = figure.subplots(1, 1 + len(responses))
-    _matrix(first, confusion.pivot_table("share", "generating", "chosen", sort=False), ".0%")
-    label_axes(first, x="family chosen", y="data from", title="Share of data sets")
+    plot_confusion(first, confusion)
     for axes, (response, unit) in zip(others, responses.items(), strict=True):
-        own = curves[curves["response"] == response]
-        errors = own.pivot_table("error", "generating", "fitted", sort=False)
-        _matrix(axes, errors, ".2g", "Oranges")
-        title = with_unit(f"Error in {response}", unit)
-        label_axes(axes, x="model fitted", y="data from", title=title)
+        plot_errors(axes, curves, response, unit)
+    mark_simulated(figure, "Each choice rests on one person's data.")
     return figure
+
+
+def plot_confusion(axes: Axes, confusion: pd.DataFrame) -> Axes:
+    """How often each family is chosen for each model's data."""
+    _matrix(axes, confusion.pivot_table("share", "generating", "chosen", sort=False), ".0%")
+    label_axes(axes, x="family chosen", y="data from", title="Share of data sets")
+    return axes
+
+
+def plot_errors(axes: Axes, curves: pd.DataFrame, response: str, unit: str) -> Axes:
+    """How far each model's fitted curve lies from each model's true one."""
+    own = curves[curves["response"] == response]
+    _matrix(axes, own.pivot_table("error", "generating", "fitted", sort=False), ".2g", "Oranges")
+    label_axes(axes, x="model fitted", y="data from", title=with_unit(f"Error in {response}", unit))
+    return axes
 
 
 def _matrix(axes: Axes, table: pd.DataFrame, form: str, colours: str = "Blues") -> None:

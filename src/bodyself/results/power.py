@@ -2,20 +2,26 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from textwrap import fill
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from bodyself.errors import InputError
+from bodyself.pages import REPORT
 from bodyself.results.folder import Content, check_writable, write_folder
+from bodyself.results.notebook import notebook_html
+from bodyself.results.simulated import figure_files, file_names, read_saved
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 GOAL = 0.8
 FALSE_ALARMS = 0.05
 NEARLY_BEST = 0.8  # of the greatest gain
-_FILES = ("power.csv", "needed.csv", "levels.csv", "overview.txt", "power.png", "levels.png")
+_TABLES, _OVERVIEW = ("power", "levels", "needed"), "overview.txt"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +39,11 @@ class Power:
     levels: pd.DataFrame = field(repr=False)
     run: dict[str, Any]
 
+    def _repr_html_(self) -> str:
+        sentences = [self.question(), *self.findings(), *self.advice(), *self.best_levels()]
+        tables = {"curve": self.curve, "needed": self.needed, "levels": self.levels}
+        return notebook_html("Power, by simulation", sentences, tables)
+
     @property
     def needed(self) -> pd.DataFrame:
         """For each number of trials, the participants that give 80% power, if those tried do.
@@ -46,77 +57,115 @@ class Power:
         ]
         return pd.DataFrame(rows).astype("Int64")
 
+    @property
+    def people(self) -> str:
+        return "participants" if self.run["paired"] else "participants a group"
+
+    @property
+    def goal(self) -> float:
+        return GOAL if self.run["effect"]["size"] else FALSE_ALARMS
+
+    @property
+    def change(self) -> str:
+        return f"a change of {self._amount(self.run['effect']['size'])}"
+
     def overview(self) -> str:
         """The findings in plain words, and a table of the power."""
+        table = self.power_table().to_string(index=False, col_space=14)
+        after = [self.key(), *self.findings(), *self.advice(), *self.best_levels()]
+        after.append(" ".join(self.run["notes"]))
+        return "\n\n".join([fill(self.question(), 100), table, *(fill(x, 100) for x in after if x)])
+
+    def plot_power(self, *, ax: "Axes | None" = None) -> "Axes":
+        """Power against the number of participants, with a line for each number of trials."""
+        from bodyself.plots.power import plot_power
+        from bodyself.plots.style import axes_or_new
+
+        title = f"Power to find {self.change} in {self.run['effect']['name']}"
+        return plot_power(
+            axes_or_new(ax), self.curve, goal=self.goal, title=title, people=self.people
+        )
+
+    def plot_levels(self, *, ax: "Axes | None" = None) -> "Axes":
+        """What one more trial at each stimulus level says about the quantity."""
+        from bodyself.plots.power import plot_levels
+        from bodyself.plots.style import axes_or_new, with_unit
+
+        if self.levels.empty:
+            raise InputError(f"{self.run['model']} has no stimulus levels to plot.")
+        stimulus = self.run["stimulus"]
+        return plot_levels(
+            axes_or_new(ax),
+            self.levels,
+            tested=stimulus["tested"],
+            stimulus=with_unit(stimulus["name"], stimulus["unit"]),
+            quantity=self.run["effect"]["name"],
+        )
+
+    def save(self, folder: str | Path) -> None:
+        """Write the report, the tables, the figures, the overview and `run.json`."""
+        from bodyself.plots.style import new_figure
+        from bodyself.results.power_report import power_report
+
+        figures = {"power": new_figure(6.4, 4.2)}
+        self.plot_power(ax=figures["power"].subplots())
+        if len(self.levels):
+            figures["levels"] = new_figure(6.4, 4.2)
+            self.plot_levels(ax=figures["levels"].subplots())
+        tables = self.curve, self.levels, self.needed
+        files: dict[str, Content] = {f"{x}.csv": y for x, y in zip(_TABLES, tables, strict=True)}
+        files |= {_OVERVIEW: self.overview() + "\n", REPORT: power_report(self)}
+        write_folder(folder, "power", files | figure_files(figures), self.run)
+
+    def power_table(self) -> pd.DataFrame:
+        """A row for each number of participants, and a column for each number of trials."""
         cells = [f"{p:.0%} ± {se * 100:.1f}" for p, se in self.curve[["power", "power_se"]].values]
         wide = self.curve.assign(cell=cells).pivot(
             index="participants", columns="trials", values="cell"
         )
         wide.columns = pd.Index([f"{trials:,} trials" for trials in wide.columns])
-        table = wide.rename_axis(self._people).reset_index().to_string(index=False, col_space=14)
+        return wide.rename_axis(self.people).reset_index()
+
+    def key(self) -> str:
+        """How to read `power_table`."""
         side = " on the side of the effect" if self.run["effect"]["size"] else ""
-        key = (
+        return (
             f"Each figure is the share of {self.run['studies']:,} simulated studies whose 95% "
             f"interval excludes 0{side}, ± its standard error. Trials are for each person"
             f"{' in each condition' * self.run['paired']}."
         )
-        after = [key, *self._findings(), *self._advice(), " ".join(self.run["notes"])]
-        return "\n\n".join(
-            [fill(self._question(), 100), table, *(fill(x, 100) for x in after if x)]
-        )
 
-    def save(self, folder: str | Path) -> None:
-        """Write the tables, the figures, the overview and `run.json`."""
-        from bodyself.plots.power import levels_figure, power_figure
-        from bodyself.plots.style import save_figure, with_unit
+    def question(self) -> str:
+        return f"The chance that {self.run['model']} finds a difference in {self.comparison()}:"
 
-        effect, stimulus = self.run["effect"], self.run["stimulus"]
-        title = f"A change of {self._amount(effect['size'])} in {effect['name']}"
-        goal = GOAL if effect["size"] else FALSE_ALARMS
-        figures = [power_figure(self.curve, goal=goal, title=title, people=self._people)]
-        if len(self.levels):
-            label, tested = with_unit(stimulus["name"], stimulus["unit"]), stimulus["tested"]
-            figures.append(
-                levels_figure(self.levels, tested=tested, stimulus=label, quantity=effect["name"])
-            )
-        contents: list[Content] = [self.curve, self.needed, self.levels, self.overview() + "\n"]
-        contents += [partial(save_figure, figure) for figure in figures]
-        write_folder(folder, "power", dict(zip(_FILES, contents, strict=False)), self.run)
-
-    @property
-    def _people(self) -> str:
-        return "participants" if self.run["paired"] else "participants a group"
-
-    def _amount(self, value: float) -> str:
-        return f"{value:.4g} {self.run['effect']['unit']}".strip()
-
-    def _question(self) -> str:
+    def comparison(self) -> str:
+        """What is compared, and how it truly differs."""
         effect = self.run["effect"]
         between = "two conditions of the same people" if self.run["paired"] else "two groups"
         spread = f"varies between people with an SD of {self._amount(effect['sd'])}"
         return (
-            f"The chance that {self.run['model']} finds a difference in {effect['name']} between "
-            f"{between}, when the true one is {self._amount(effect['size'])} and "
-            f"{spread if effect['sd'] else 'is the same for everyone'}:"
+            f"{effect['name']} between {between}, when the true one is "
+            f"{self._amount(effect['size'])} and "
+            f"{spread if effect['sd'] else 'is the same for everyone'}"
         )
 
-    def _findings(self) -> list[str]:
+    def findings(self) -> list[str]:
         if not self.run["effect"]["size"]:
             return [f"With no true difference these are false alarms: expect {FALSE_ALARMS:.0%}."]
         least, most = self.curve["participants"].agg(["min", "max"])
         sentences = []
         for trials, needed, fewest, surely in self.needed.itertuples(index=False):
             if pd.isna(needed):
-                answer = f"more than {most:,} {self._people}"
+                answer = f"more than {most:,} {self.people}"
             elif needed == least:
-                answer = f"{least:,} {self._people} or fewer"
+                answer = f"{least:,} {self.people} or fewer"
             else:
                 high = f"over {most:,}" if pd.isna(surely) else f"{surely:,}"
-                answer = f"about {needed:,} {self._people} ({fewest:,} to {high}, by its error)"
+                answer = f"about {needed:,} {self.people} ({fewest:,} to {high}, by its error)"
             sentences.append(f"With {trials:,} trials, {GOAL:.0%} power takes {answer}.")
         return [" ".join(sentences)]
 
-    def _advice(self) -> list[str]:
+    def advice(self) -> list[str]:
         effect, best, sentences = self.run["effect"], self.curve.iloc[-1], []
         if effect["size"] and abs(best["estimate"]) < abs(effect["size"]) / 2:
             sentences.append(
@@ -135,11 +184,11 @@ class Power:
                 "Real effects differ between people, which lowers power: say by how much with "
                 "--effect-sd."
             )
-        if len(self.levels):
-            sentences.append(self._best_levels())
         return sentences
 
-    def _best_levels(self) -> str:
+    def best_levels(self) -> list[str]:
+        if self.levels.empty:
+            return []
         level, gain = self.levels["level"].to_numpy(), self.levels["gain"].to_numpy()
         good = np.flatnonzero(gain >= NEARLY_BEST * gain.max())
         runs = np.split(level[good], np.flatnonzero(np.diff(good) > 1) + 1)
@@ -148,16 +197,25 @@ class Power:
         )
         stimulus = self.run["stimulus"]
         unit = f" {stimulus['unit']}".rstrip()
-        return (
+        return [
             f"One more trial says most about {self.run['effect']['name']} at {stimulus['name']} = "
             f"{level[gain.argmax()]:.3g}{unit}, and at least {NEARLY_BEST:.0%} as much at "
             f"{spans}{unit}."
-        )
+        ]
+
+    def _amount(self, value: float) -> str:
+        return f"{value:.4g} {self.run['effect']['unit']}".strip()
 
 
 def check_power_folder(folder: str | Path) -> None:
     """Raise now the error that `Power.save` would raise about `folder` after the work."""
-    check_writable(folder, "power", _FILES)
+    check_writable(folder, "power", [*file_names(_TABLES, ["power", "levels"]), _OVERVIEW])
+
+
+def load_power(folder: str | Path) -> Power:
+    """Read what `Power.save` wrote."""
+    (curve, levels, _), run = read_saved(folder, "power", _TABLES, "call")
+    return Power(curve, levels, run)
 
 
 def _reaching(participants: pd.Series, power: pd.Series) -> int | None:

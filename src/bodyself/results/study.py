@@ -13,6 +13,8 @@ from bodyself.errors import InputError
 from bodyself.pages import REPORT
 from bodyself.results.draws import read_draws, write_draws
 from bodyself.results.folder import Content, check_writable, read_folder, write_folder
+from bodyself.results.notebook import notebook_html
+from bodyself.results.study_plots import StudyPlots
 from bodyself.results.summary import Wording, counted, summarise, wording
 from bodyself.text import visible
 
@@ -21,7 +23,7 @@ _DRAWS, _SUMMARY, _FIGURES = "draws.nc", "summary.txt", ("curves.png", "curves.p
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Study:
+class Study(StudyPlots):
     """Models fitted to every participant, and compared. Each table has the `by` columns too.
 
     Attributes:
@@ -51,6 +53,12 @@ class Study:
         people = counted(self.fits["participant"].nunique(), "participant")
         by = f" by {', '.join(self.run['by'])}" if self.run["by"] else ""
         return f"<Study: {models}; {people}{by}. Print its summary() for the findings.>"
+
+    def _repr_html_(self) -> str:
+        said = self._wording()
+        sentences = [said.data[0], *said.verdicts, *said.differences, *said.flags]
+        shown = ("comparison", "contrasts", "population", "parameters", "fits")
+        return notebook_html("Study", sentences, {name: getattr(self, name) for name in shown})
 
     def summary(self) -> str:
         """The findings in plain words, about a screen long."""

@@ -11,7 +11,7 @@ from bodyself.errors import InputError, unknown
 from bodyself.rubber_hand.hypotheses import SIGNALS, STATES, Hypotheses, rubber_hand
 from bodyself.rubber_hand.perception import Mind, Settings, follow
 from bodyself.rubber_hand.settings import agent_settings, by_signal
-from bodyself.rubber_hand.world import World, check_number
+from bodyself.rubber_hand.world import RUNS_TOGETHER, World, check_number
 
 Columns = dict[str, np.ndarray]
 
@@ -88,9 +88,11 @@ class Experiment:
             )
         return inside
 
-    def run(self, seed: int, block: int) -> tuple[Columns, Columns | None]:
-        """The measures of one block of runs and, for block 0, the trace of its first run."""
-        signals = self.world.signals(self.world.draw_noise(seed, block))
+    def run(
+        self, seed: int, block: int, runs: int = RUNS_TOGETHER
+    ) -> tuple[Columns, Columns | None]:
+        """The measures of a block's first `runs` and, for block 0, the trace of its first run."""
+        signals = self.world.signals(self.world.draw_noise(seed, block)[..., :runs])
         dts = np.full(len(signals), float(self.world.step))
         _, found = follow(self.mind(), signals, dts, _MEASURED if block else _TRACED)
         return self._measures(found), None if block else self._trace(signals, found)

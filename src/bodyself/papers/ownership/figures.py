@@ -11,8 +11,7 @@ from matplotlib.patches import Rectangle
 
 from bodyself.papers.ownership.findings import FINDINGS, NOISE, curve
 from bodyself.papers.ownership.models import CM_PER_UNIT, RUNS
-from bodyself.plots.illusion import mark_simulated
-from bodyself.plots.style import COLOURS, DASHES, label_axes, new_figure
+from bodyself.plots.style import COLOURS, DASHES, label_axes, mark_simulated, new_figure
 
 WIDTH = 7.5  # inches, a journal's page
 NAMES = {

@@ -1,0 +1,53 @@
+"""One run at each of many distances and susceptibilities, for the sliders of a report."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import pandas as pd
+
+from bodyself.rubber_hand.experiment import Experiment
+
+DISTANCES = (0.2, 0.4, 0.8, 1.2, 1.6, 2.0, 2.5, 3.0, 3.5, 4.0, 5.0)
+ALPHAS = (-4.0, -2.0, -1.0, 0.0, 1.0, 2.0, 4.0)
+MOST_SAMPLES = 160  # of a time course; by default every second one, which keeps each stroke's peak
+_COURSES = ["time", "coverage", "Ea_true", "Er_true", "selected"]
+_COURSES += ["uncertainty_own", "uncertainty_rubber"]
+
+
+class Explorer(NamedTuple):
+    """The first run of an experiment, with its distance and α changed.
+
+    Attributes:
+        courses: A row a distance and time. `shift[A]` is the blend's estimate of Sy less the true
+            one, at an α of A.
+        measures: A row a distance and α: `onset`, `rubber_share` and `drift`.
+    """
+
+    courses: pd.DataFrame
+    measures: pd.DataFrame
+
+
+def explore(experiment: Experiment, seed: int) -> Explorer:
+    """The grid includes the experiment's own distance and α."""
+    alphas = sorted({*ALPHAS, float(experiment.alpha or 0)})
+    stride = math.ceil(experiment.world.steps / MOST_SAMPLES)
+    kept = slice(stride - 1, None, stride)
+    courses, rows = [], []
+    for distance in sorted({*DISTANCES, float(experiment.world.distance)}):
+        world, shifts = replace(experiment.world, distance=distance), {}
+        for alpha in alphas:
+            measures, trace = replace(experiment, world=world, alpha=alpha).run(seed, 0, runs=1)
+            assert trace
+            shifts[shift_column(alpha)] = (trace["Sy_blend"] - trace["Sy_true"])[kept]
+            measured = {name: measures[name][0] for name in ("onset", "rubber_share", "drift")}
+            rows.append({"distance": distance, "alpha": alpha, **measured})
+            # The blend never competes, so the rivals' courses are the same at every α.
+            shared = {name: trace[name][kept] for name in _COURSES}
+        courses.append(pd.DataFrame(shared | shifts).round(6).assign(distance=distance))
+    table = pd.concat(courses, ignore_index=True)
+    return Explorer(table[["distance", *table.columns[:-1]]], pd.DataFrame(rows))
+
+
+def shift_column(alpha: float) -> str:
+    return f"shift[{alpha}]"

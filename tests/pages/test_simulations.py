@@ -1,0 +1,133 @@
+"""The reports of `illusion`, `power` and `recover`, as a reader meets them."""
+
+import shlex
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+import toys
+
+import bodyself
+from bodyself import cli
+from bodyself.results.illusion_report import illusion_report
+
+NASTY = "</script><b>$x$"
+DESIGN = pd.DataFrame({"distance": [1.0, 2.0], "trials": 4})
+
+
+@pytest.fixture(scope="module")
+def saved(root, tmp_path_factory):
+    """A folder with the results of each command, and the design."""
+    folder, line = tmp_path_factory.mktemp("saved"), f"{root / 'tests' / 'toys.py'}:LINE"
+    DESIGN.to_csv(design := folder / "design.csv", index=False)
+    bodyself.illusion(
+        runs=3, sweep={"distance": [0.7, 5]}, set={"alpha": 0.5, "uncover_at": float("inf")}, seed=2
+    ).save(folder / "illusion")
+    bodyself.power(
+        line, design, effect={"gain": 1}, range={"gain": (-1, 1)}, participants=[3, 5], studies=3
+    ).save(folder / "power")
+    other = replace(toys.LINE.fix({"gain": 0.0}), name=NASTY, family="other")
+    third = replace(toys.LINE, name="twin")
+    bodyself.recover([line, other, third], design, datasets=10).save(folder / "recover")
+    return folder
+
+
+def hover_over_first_mark(page, plot):
+    """Move the mouse to the first point of the `plot`th figure, and return its tip."""
+    page.locator("figure").nth(plot).scroll_into_view_if_needed()
+    place = page.evaluate(
+        """async (plot) => {
+            const view = await report.drawn[plot];
+            const {x, y} = view.model.renderers.at(-1).data_source.data;
+            const box = view.el.getBoundingClientRect();
+            const {x_scale, y_scale} = view.frame;
+            return [box.x + x_scale.compute(x[0]), box.y + y_scale.compute(y[0])];
+        }""",
+        plot,
+    )
+    page.mouse.move(*place)
+    return page.locator(".tip").first.inner_text()
+
+
+def test_the_sliders_show_the_runs_that_illusion_simulates(saved, page):
+    page.open(saved / "illusion" / "report.html")
+    first = pd.read_csv(saved / "illusion" / "summary.csv").iloc[0]
+    assert "3 of 6" in page.locator("#findings").inner_text()
+    said = f"This run has an illusion from {first.onset:g} s. The drift is {first.drift:.2f}."
+    assert page.locator("#outcome").inner_text() == said
+
+    def felt():
+        return page.locator("#felt-hand").bounding_box()["x"]
+
+    before = felt()
+    page.locator("#susceptibility").press("End")
+    assert felt() > before
+    assert "rubber hand" in page.locator("#belief").inner_text()
+    page.locator("#distance").press("End")
+    assert "no illusion" in page.locator("#outcome").inner_text()
+    assert "real hand" in page.locator("#belief").inner_text()
+    page.locator("#time").press("Home")
+    assert page.locator("#cover").get_attribute("opacity") == "0"
+    page.get_by_role("button", name="Play").click()
+    page.wait_for_function("report.byId('time').value > 1")
+    page.get_by_role("button", name="Pause").click()
+    assert hover_over_first_mark(page, 4).startswith("distance = 0.7\n")
+
+
+@pytest.mark.parametrize("sweep", [{}, {"drift_statistic": ["mean", "max"], "cover": [0]}])
+def test_other_sweeps_are_drawn_and_fit_a_phone(sweep, page, tmp_path):
+    text = illusion_report(bodyself.illusion(sweep=sweep, set={"distance": 0, "alpha": 0}))
+    (tmp_path / "report.html").write_text(text, encoding="utf-8")
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.open(tmp_path / "report.html")
+    assert page.locator("figure").count() == 5
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_power_curve_tells_its_numbers(saved, page):
+    page.open(saved / "power" / "report.html")
+    power = pd.read_csv(saved / "power" / "power.csv")["power"][0]
+    assert "80% power takes" in page.locator(".lead").inner_text()
+    assert hover_over_first_mark(page, 0).startswith(
+        f"3 participants, 8 trials\n{100 * power:.3g}%"
+    )
+    page.get_by_text("All the numbers").click()
+    assert page.get_by_text("people counted").is_visible()
+
+
+def test_recovery_shows_each_model_and_keeps_names_as_text(saved, page):
+    page.open(saved / "recover" / "report.html")
+    assert NASTY in page.locator("#findings").inner_text()
+    assert page.locator("b").count() == 0
+    assert hover_over_first_mark(page, 0).startswith("data set ")
+    page.get_by_label("Model").first.select_option("twin")
+    assert page.locator("#scatters .panels").first.is_hidden()
+    page.locator("#scatters .panels:last-child canvas").first.wait_for()
+    assert "# model_2: your own model" in page.locator("pre").inner_text()
+
+
+@pytest.mark.parametrize(("command", "table"), [("illusion", "summary"), ("power", "power")])
+def test_the_stated_command_gives_the_same_numbers(
+    command, table, saved, page, tmp_path, monkeypatch
+):
+    page.open(saved / command / "report.html")
+    assert page.locator("header p").first.inner_text().startswith("Simulated")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(cli, "use_compilation_cache", lambda: None)
+    assert cli.main(shlex.split(page.locator("pre").first.inner_text())[1:]) == 0
+    again, first = (x / f"{table}.csv" for x in (tmp_path / "results", saved / command))
+    assert again.read_text() == first.read_text()
+
+
+@pytest.mark.parametrize("command", ["illusion", "power", "recover"])
+def test_a_lost_report_is_rebuilt_as_it_was(command, saved):
+    folder = saved / command
+    before = (folder / "report.html").read_bytes()
+    (folder / "report.html").unlink()
+    assert bodyself.report(folder).read_bytes() == before
+    assert len(list(folder.glob("*.png"))) == len(list(folder.glob("*.pdf"))) == 2
+
+
+def test_an_empty_dictionary_is_no_distance(capsys):
+    assert cli.main(["illusion", "--set", "distance={}"]) == 2
+    assert "distance must be a number" in capsys.readouterr().err
