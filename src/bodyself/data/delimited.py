@@ -11,6 +11,7 @@ from statistics import median_high
 from typing import NamedTuple
 
 import chardet
+import numpy as np
 import pandas as pd
 
 from bodyself.data import limits
@@ -87,9 +88,9 @@ def _cells(content: bytes, header: Header, column: Mapping[str, str]) -> pd.Data
     as_typed = _text_columns(header, first_row, column, large=len(content) > 1_000_000)
     # pandas parses a long table in blocks, and cuts short a long row that starts one. Unless the
     # separators add up, a spare column catches it.
-    lines = content.count(b"\n")
+    lines, separators = (_count(content, mark) for mark in ("\n", separator))
     limits.check_shape("", lines - header.lines, width)
-    if separator == " " or content.count(separator.encode()) != (width - 1) * lines:
+    if separator == " " or separators != (width - 1) * lines:
         width += 1
     body = io.BytesIO(content)
     for _ in range(header.lines):
@@ -120,6 +121,11 @@ def _cells(content: bytes, header: Header, column: Mapping[str, str]) -> pd.Data
             raise InputError(_too_long(filled))
     cells.columns = [names[position] or numbered(position + 1) for position in cells.columns]
     return cells
+
+
+def _count(content: bytes, mark: str) -> int:
+    """Several times quicker than `bytes.count`, for a mark as common as these."""
+    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord(mark)))
 
 
 def _text_columns(
