@@ -29,9 +29,12 @@ def plot_comparison(axes: Axes, comparison: pd.DataFrame, by: Sequence[str], mea
         error = own["difference_se"].fillna(0) if measure == "difference" else None
         colour = COLOURS[place % len(COLOURS)]
         axes.barh(y, values, height, xerr=error, color=colour, label=plain(name, 50))
+        if measure == "difference":  # The best family's bar has no length.
+            for row in y[values == 0]:
+                axes.text(0, row, "best ", color=colour, ha="right", va="center")
     _name_rows(axes, families)
     if len(levels) > 1:
-        axes.legend(frameon=False)
+        axes.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
     label_axes(axes, x=MEASURES[measure], title="Model comparison")
     return axes
 
@@ -55,6 +58,7 @@ def _compared(row: Any) -> str:
 
 
 def _name_rows(axes: Axes, names: Sequence[str]) -> None:
+    axes.locator_params("x", nbins=5)
     axes.axvline(0, color=FAINT, zorder=0)
     axes.set_yticks(range(len(names)), [plain(name, 50) for name in names])
     axes.set_ylim(len(names) - 0.5, -0.5)
