@@ -9,7 +9,7 @@ import bodyself
 from bodyself import InputError
 from bodyself.analysis.virtual import simulate_tables
 from bodyself.api.setup import prepare
-from bodyself.api.virtual import observers_of, templates_of
+from bodyself.api.virtual import observers_of, study_of, templates_of
 from bodyself.inference.target import Target
 from bodyself.model.formula import Formula
 
@@ -19,6 +19,7 @@ DESIGN = pd.DataFrame({"distance": [1.0, 3.0], "trials": [2, 5]})
 
 def observers(model, like=None, ranges=None, set=None):
     templates = templates_of(prepare(DESIGN, [model], {}))
+    like = study_of(like)
     return observers_of(model, templates, like=like, ranges=ranges or {}, set=set, seed=0).points
 
 

@@ -172,3 +172,9 @@ def test_a_long_row_is_refused_where_pandas_starts_a_block(tmp_path):
 def test_names_stay_as_typed_in_every_block_of_a_long_file(tmp_path, first):
     write(tmp_path, {"a.csv": f"subject,delay,same\n{first},50,1\n" + "007,50,1\n" * (2**18 + 9)})
     assert set(read(tmp_path)["participant"]) == {first, "007"}
+
+
+def test_a_name_that_starts_with_a_tilde_need_not_be_a_home(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "~old.csv").write_text("delay,detected\n0,0\n200,1\n")
+    assert read("~old.csv")["delay"].tolist() == [0, 200]

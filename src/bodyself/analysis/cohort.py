@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from bodyself.analysis.virtual import seen_by
 from bodyself.data import answers, find, limits, numbers
 from bodyself.data.cells import refuse
 from bodyself.data.groups import grouped
@@ -104,7 +105,7 @@ class Cohort:
 
     def seen_by(self, model: Model) -> list[Trials]:
         """Each table as a model sees it."""
-        return self.split([*model.inputs, *["cell"] * bool(model.varied)], list(model.responses))
+        return seen_by(model, self.trials).split(len(self.tables))
 
 
 def _with_complement(trials: Trials) -> Trials:

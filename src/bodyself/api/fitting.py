@@ -2,14 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
-from importlib.metadata import version
+from collections.abc import Sequence
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 import xarray as xr
-from numpyro.distributions import Distribution
 
 from bodyself.analysis.answers import POOLED, group_tables, traits_of
 from bodyself.analysis.cohort import Cohort
@@ -17,19 +15,15 @@ from bodyself.analysis.comparison import compare
 from bodyself.analysis.predictions import Layout
 from bodyself.analysis.tables import Rows, fit_model, observe, result_tables
 from bodyself.api.naming import Named
-from bodyself.api.setup import Options, Setup, as_list, check_seed, prepare
+from bodyself.api.record import as_named, described, plain_options, versions
+from bodyself.api.setup import Options, Progress, Setup, as_list, check_seed, prepare
 from bodyself.data.cells import require
 from bodyself.data.reader import Data
 from bodyself.errors import InputError
 from bodyself.inference.individual import DRAWS
 from bodyself.kernels.float64 import in_float64
 from bodyself.model import Model
-from bodyself.model.formula import default
-from bodyself.model.priors import describe_prior
 from bodyself.results import Study
-
-Progress = Callable[[str, int, int], None]
-LIBRARIES = ("jax", "numpy", "numpyro", "pandas", "scipy")
 
 
 @in_float64
@@ -95,11 +89,10 @@ def fit(
     labels = {name: ("table", column.to_numpy(object)) for name, column in cohort.tables.items()}
     coordinates = {"chain": [0], "draw": np.arange(DRAWS), "table": np.arange(count), **labels}
     run = {
-        "bodyself": version("bodyself"),
-        "libraries": {name: version(name) for name in LIBRARIES},
+        **versions(),
         "seed": int(seed),
-        "options": _plain({"models": [model.name for model in setup.models], **options}),
-        "call": _call(data, as_list(models)),
+        "options": plain_options({"models": [model.name for model in setup.models], **options}),
+        "call": as_named(data, as_list(models)),
         "by": columns,
         "covariates": list(traits),
         "pool": bool(pool),
@@ -111,33 +104,6 @@ def fit(
     }
     comparison = compare(tables["fits"], columns)
     return Study(**tables, comparison=comparison, draws=xr.Dataset(draws, coordinates), run=run)
-
-
-def described(model: Model) -> dict[str, Any]:
-    """All that a builder and the options chose, as plain data."""
-    return {
-        "family": model.family or model.name,
-        "description": model.description,
-        "citation": model.citation,
-        "parameters": {
-            name: {
-                "prior": None if parameter.fixed else describe_prior(parameter.prior),
-                "fixed": float(default(model, name)) if parameter.fixed else None,
-                "unit": parameter.unit,
-                "meaning": parameter.meaning,
-            }
-            for name, parameter in model.parameters.items()
-        },
-        "derived": {name: vars(quantity) for name, quantity in model.quantities.items()},
-        "varied": dict(model.varied),
-        "settings": {name: float(value) for name, value in model.settings.items()},
-    }
-
-
-def _call(data: Data, models: list[Named]) -> dict[str, Any]:
-    """The data and models as they were named. An object that only Python can give is None."""
-    paths = None if isinstance(data, pd.DataFrame) else [str(path) for path in as_list(data)]
-    return {"data": paths, "models": [name if isinstance(name, str) else None for name in models]}
 
 
 def _refuse_idle_options(setup: Setup, by: list[str], options: Options) -> None:
@@ -170,14 +136,3 @@ def _data_hash(cohort: Cohort) -> str:
         cohort.fingerprints(),
     ]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
-
-
-def _plain(options: dict[str, Any]) -> dict[str, Any]:
-    def simpler(value: Any) -> Any:
-        if isinstance(value, Distribution):
-            return describe_prior(value)
-        return value.item() if isinstance(value, np.generic) else as_list(value) or str(value)
-
-    return json.loads(
-        json.dumps({k: v for k, v in options.items() if v is not None}, default=simpler)
-    )

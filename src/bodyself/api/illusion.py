@@ -1,16 +1,16 @@
 """`illusion`: the rubber-hand experiment, over many noise draws and settings."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
-from importlib.metadata import version
 from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bodyself.api.setup import check_seed
+from bodyself.api.record import versions
+from bodyself.api.setup import Progress, check_seed
 from bodyself.errors import InputError
 from bodyself.kernels.threads import in_threads
 from bodyself.observers.citations import NOVICKY
@@ -31,7 +31,7 @@ def illusion(
     sweep: Mapping[str, Iterable[Any]] | None = None,
     set: Mapping[str, Any] | None = None,
     seed: int = 0,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Illusion:
     """Simulate the experiment `runs` times at every combination of the values in `sweep`.
 
@@ -59,8 +59,7 @@ def illusion(
     numbers = pd.DataFrame({"run": np.tile(np.arange(1, runs + 1), count)})
     first = experiments[0]
     run = {
-        "bodyself": version("bodyself"),
-        "libraries": {name: version(name) for name in ("jax", "numpy", "scipy")},
+        **versions(["jax", "numpy", "scipy"]),
         "options": _plain({"runs": runs, "sweep": swept, "set": fixed, "seed": seed}),
         "measures": _described(experiments),
         "citation": NOVICKY,
@@ -82,7 +81,7 @@ def _simulate(
     experiments: list[Experiment],
     runs: int,
     seed: int,
-    progress: Callable[[str, int, int], None] | None,
+    progress: Progress | None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The measures of every run, and the trace of each experiment's first."""
     jobs = list(product(experiments, range(math.ceil(runs / RUNS_TOGETHER))))

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -15,9 +14,17 @@ from bodyself.analysis.levels import informative_levels, stimulus_of
 from bodyself.analysis.power import Plan, power_table, with_trials
 from bodyself.analysis.tasks import run_tasks
 from bodyself.analysis.virtual import seen_by
-from bodyself.api.fitting import LIBRARIES, Progress, _plain, described
 from bodyself.api.naming import Named
-from bodyself.api.setup import Options, Setup, _numbers, as_list, check_seed, prepare
+from bodyself.api.record import described, plain_options, versions
+from bodyself.api.setup import (
+    Options,
+    Progress,
+    Setup,
+    as_list,
+    check_seed,
+    finite_numbers,
+    prepare,
+)
 from bodyself.api.virtual import (
     MOST_MEASURED,
     Like,
@@ -26,12 +33,12 @@ from bodyself.api.virtual import (
     fullest,
     observers_of,
     simulation_call,
+    study_of,
     templates_of,
 )
 from bodyself.data.reader import Data
 from bodyself.errors import InputError
 from bodyself.kernels.float64 import in_float64
-from bodyself.results import Study, load
 from bodyself.results.power import Power
 
 PARTICIPANTS = (6, 10, 15, 20, 30)
@@ -93,7 +100,7 @@ def power(
 
     setup = prepare(design, [model], options)
     [built] = setup.models
-    study = like if isinstance(like, Study | None) else load(like)
+    study = study_of(like)
     columns = conditions_of(setup, by, study)
     whole = templates_of(setup, columns)
     templates = [seen_by(built, one) for one in whole]
@@ -121,15 +128,14 @@ def power(
     source = study and study.run["data_hash"]
     chosen = {"participants": people, "trials": lengths, "like": source, "by": columns}
     run = {
-        "bodyself": version("bodyself"),
-        "libraries": {library: version(library) for library in LIBRARIES},
+        **versions(),
         "seed": int(seed),
         "model": built.name,
         "effect": {"name": name, "size": size, "sd": spread, "unit": measure.unit},
         "paired": not groups,
         "studies": studies,
         "stimulus": _stimulus(setup, measure),
-        "options": _plain({**chosen, "range": ranges, **options}),
+        "options": plain_options({**chosen, "range": ranges, **options}),
         "call": simulation_call(design, [model], like, ranges),
         "models": {built.name: described(built)},
         "notes": notes
@@ -145,7 +151,8 @@ def _checked_effect(effect: Any, spread: Any) -> tuple[str, float, float]:
         raise InputError(
             f"The effect is one quantity and its change, as in threshold=20, not {effect!r}."
         )
-    [(name, size)], [spread] = _numbers(effect).items(), _numbers({"effect_sd": spread}).values()
+    [(name, size)] = finite_numbers(effect).items()
+    [spread] = finite_numbers({"effect_sd": spread}).values()
     if spread < 0:
         raise InputError(f"The SD of the effect must be 0 or more, not {spread:g}.")
     return name, size, spread

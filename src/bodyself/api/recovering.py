@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Unpack
 
@@ -15,18 +14,19 @@ from bodyself.analysis.recovered import recovery_tables
 from bodyself.analysis.recovery import Simulation
 from bodyself.analysis.tasks import run_tasks
 from bodyself.analysis.virtual import Ranges
-from bodyself.api.fitting import LIBRARIES, Progress, _plain, described
 from bodyself.api.naming import Named
-from bodyself.api.setup import Options, as_list, check_seed, prepare
+from bodyself.api.record import described, plain_options, versions
+from bodyself.api.setup import Options, Progress, as_list, check_seed, prepare
 from bodyself.api.virtual import (
     Like,
     checked_ranges,
+    conditions_of,
     fullest,
     observers_of,
     simulation_call,
+    study_of,
     templates_of,
 )
-from bodyself.data import find
 from bodyself.data.pooling import Trials
 from bodyself.data.reader import Data
 from bodyself.errors import InputError, unknown
@@ -34,7 +34,6 @@ from bodyself.inference.target import Target
 from bodyself.kernels.float64 import in_float64
 from bodyself.model import Model
 from bodyself.model.formula import Formula
-from bodyself.results import Study, load
 from bodyself.results.recovery import Recovery
 
 FEWEST, MOST = 10, 1_000_000  # data sets of each model
@@ -79,10 +78,9 @@ def recover(
     ranges = checked_ranges(range)
     setup = prepare(design, as_list(models), options)
     refuse_different_responses(setup.models)
-    study = like if isinstance(like, Study | None) else load(like)
-    if by is None and study is not None:
-        by = [column for column in study.run["by"] if find(setup.table, column)]
-    templates = templates_of(setup, as_list(by))
+    study = study_of(like)
+    columns = conditions_of(setup, by, study)
+    templates = templates_of(setup, columns)
 
     known = [_names(model, templates) for model in setup.models]
     for name in ranges.keys() - set().union(*known):
@@ -104,13 +102,12 @@ def recover(
     tables = recovery_tables(simulation, results)
     sizes = [int(one.total().sum()) for one in templates]
     run = {
-        "bodyself": version("bodyself"),
-        "libraries": {name: version(name) for name in LIBRARIES},
+        **versions(),
         "seed": int(seed),
-        "options": _plain({"models": [model.name for model in setup.models], **options}),
+        "options": plain_options({"models": [model.name for model in setup.models], **options}),
         "call": simulation_call(design, as_list(models), like, ranges),
         "datasets": int(datasets),
-        "by": as_list(by),
+        "by": columns,
         "like": study and study.run["data_hash"],
         "ranges": {
             model.name: {name: f"{low:g} to {high:g}" for name, (low, high) in own.items()}

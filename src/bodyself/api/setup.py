@@ -21,6 +21,9 @@ from bodyself.model.check import check_shapes
 from bodyself.model.priors import parse_prior
 from bodyself.observers import usual_models
 
+Progress = Callable[[str, int, int], None]
+"""Called with a label, the work done and the work in all."""
+
 
 class Options(TypedDict, total=False):
     """The first seven are those of `read`; the others reshape each model that has the name."""
@@ -61,7 +64,7 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setu
         if not isinstance(given[name], Mapping):
             raise InputError(f"{name} takes a dictionary by name, not {given[name]!r}.")
     table = read(data, **{name: given[name] for name in READING if name in given})
-    settings = _numbers(given.get("set", {}))
+    settings = finite_numbers(given.get("set", {}))
     # A builder may ask which columns there are, so it must see those that `set` supplies.
     seen = table.assign(**{name: x for name, x in settings.items() if not find(table, name)})
     copied = {"delay", "stimulus"} if "delay" in seen and "stimulus" not in seen else set()
@@ -77,7 +80,7 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setu
     cell, levels = grouped(table, list(dict.fromkeys(columns.values())))
     cells = levels.to_dict("records")
     free = given.get("free", ())
-    fix, priors = _numbers(given.get("fix", {})), given.get("prior", {})
+    fix, priors = finite_numbers(given.get("fix", {})), given.get("prior", {})
     for name in fix.keys() & {*as_list(free), *priors, *columns}:
         raise InputError(f"{name} cannot be both fixed and fitted. Leave out one of the options.")
     for name in settings.keys() & {*fix, *priors}:
@@ -135,7 +138,7 @@ def check_seed(seed: int) -> None:
         raise InputError(f"The seed must be a whole number from 0 to 2⁶³ - 1, not {seed!r}.")
 
 
-def _numbers(given: Mapping[str, Any]) -> dict[str, float]:
+def finite_numbers(given: Mapping[str, Any]) -> dict[str, float]:
     values = {name: float(pd.to_numeric(value, errors="coerce")) for name, value in given.items()}
     for name, value in values.items():
         if not np.isfinite(value):

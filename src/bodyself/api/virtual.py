@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from bodyself.analysis.virtual import Observers, Ranges
-from bodyself.api.fitting import _call
 from bodyself.api.naming import Named
+from bodyself.api.record import as_named
 from bodyself.api.setup import Setup, as_list
 from bodyself.data import answers, find, numbers
 from bodyself.data.cells import require
@@ -54,11 +54,15 @@ def simulation_call(
     design: Data, models: list[Named], like: Like, ranges: Ranges
 ) -> dict[str, Any]:
     """What was asked, as it was named, so that a report can give the command."""
-    return _call(design, models) | {
+    return as_named(design, models) | {
         "from_fit": like is not None,
         "like": None if isinstance(like, Study | None) else str(like),
         "range": {name: [float(end) for end in ends] for name, ends in ranges.items()},
     }
+
+
+def study_of(like: Like) -> Study | None:
+    return like if isinstance(like, Study | None) else load(like)
 
 
 def conditions_of(setup: Setup, by: str | Sequence[str] | None, like: Study | None) -> list[str]:
@@ -72,7 +76,7 @@ def observers_of(
     model: Model,
     templates: Sequence[Trials],
     *,
-    like: Like,
+    like: Study | None,
     ranges: Ranges,
     set: Mapping[str, float] | None,
     seed: int,
@@ -84,7 +88,7 @@ def observers_of(
         for match in model.matching(name)
         if match in model.free_names
     }
-    draws = None if like is None else _draws(like if isinstance(like, Study) else load(like), model)
+    draws = None if like is None else _draws(like, model)
     return Observers.of(model, fullest(templates), like=draws, ranges={**ranges, **held}, seed=seed)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from bodyself.cli.options import NO_OPTIONS, Many, Seed, Shared
-from bodyself.cli.output import note, progress_bar, show
+from bodyself.cli.output import deliver, progress_bar, show
 
 
 def fit(
@@ -54,16 +54,13 @@ def fit(
             progress=progress,
             **keywords,
         )
-    # Neither a full disk nor a closed pipe should cost the user both the summary and the files.
-    try:
-        if out:
-            study.save(out)
-    finally:
-        show(study.summary())
-    if out:
-        show(f"\nSaved in {out}: open report.html in a browser.")
-    else:
-        note("\nNothing was saved. Add --out DIR for each participant's estimates and a report.")
+    deliver(
+        out,
+        study.save,
+        study.summary,
+        saved="open report.html in a browser",
+        unsaved="each participant's estimates and a report",
+    )
 
 
 def report(

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from bodyself.cli.options import Many, Seed, _pairs, whole
-from bodyself.cli.output import note, progress_bar, show
+from bodyself.cli.options import Many, Seed, parse_pairs, whole
+from bodyself.cli.output import deliver, progress_bar
 
 
 def illusion(
@@ -37,8 +37,8 @@ def illusion(
     ] = None,
 ) -> None:
     """Simulate the rubber hand illusion: its onset, its share of the time, and the drift."""
-    swept = {name: _values(text) for name, text in _pairs("sweep", sweep).items()}
-    fixed = {name: _values(text) for name, text in _pairs("set", set).items()}
+    swept = {name: _values(text) for name, text in parse_pairs("sweep", sweep).items()}
+    fixed = {name: _values(text) for name, text in parse_pairs("set", set).items()}
     fixed = {name: values[0] if len(values) == 1 else values for name, values in fixed.items()}
     with progress_bar() as progress:
         import bodyself
@@ -47,15 +47,13 @@ def illusion(
         if out:
             check_illusion_folder(out)
         result = bodyself.illusion(runs=runs, sweep=swept, set=fixed, seed=seed, progress=progress)
-    try:
-        if out:
-            result.save(out)
-    finally:
-        show(result.overview())
-    if out:
-        show(f"\nSaved in {out}: open report.html.")
-    else:
-        note("\nNothing was saved. Add --out DIR for each run's measures, a trace and figures.")
+    deliver(
+        out,
+        result.save,
+        result.overview,
+        saved="open report.html",
+        unsaved="each run's measures, a trace and figures",
+    )
 
 
 def _values(text: str) -> list[Any]:

@@ -70,14 +70,14 @@ class Reading:
     def keywords(self) -> dict[str, Any]:
         """The options that were given, as the public functions take them."""
         keywords = {
-            "column": _pairs("column", self.column),
+            "column": parse_pairs("column", self.column),
             "where": _lists("where", self.where),
-            "yes": _items(self.yes),
-            "no": _items(self.no),
-            "unit": _pairs("unit", self.unit),
+            "yes": parse_items(self.yes),
+            "no": parse_items(self.no),
+            "unit": parse_pairs("unit", self.unit),
             "missing": _lists("missing", self.missing)
             if any("=" in text for text in self.missing or ())
-            else _items(self.missing),
+            else parse_items(self.missing),
             "sheet": self.sheet,
         }
         return {name: value for name, value in keywords.items() if value}
@@ -99,11 +99,11 @@ class Shared(Reading):
     def keywords(self) -> dict[str, Any]:
         keywords = {
             **super().keywords(),
-            "vary": _pairs("vary", self.vary),
-            "fix": _numbers("fix", self.fix),
-            "free": _items(self.free),
-            "prior": _pairs("prior", self.prior),
-            "set": _numbers("set", self.set),
+            "vary": parse_pairs("vary", self.vary),
+            "fix": parse_numbers("fix", self.fix),
+            "free": parse_items(self.free),
+            "prior": parse_pairs("prior", self.prior),
+            "set": parse_numbers("set", self.set),
         }
         return {name: value for name, value in keywords.items() if value}
 
@@ -124,7 +124,7 @@ class Simulating:
 
     def keywords(self) -> dict[str, Any]:
         ranges = {}
-        for name, text in _pairs("range", self.range).items():
+        for name, text in parse_pairs("range", self.range).items():
             try:
                 low, high = map(float, text.split(":"))
             except ValueError:
@@ -136,15 +136,15 @@ class Simulating:
 NO_READING, NO_OPTIONS, NO_SIMULATING = Reading(), Shared(), Simulating()
 
 
-def _items(texts: Sequence[str] | None) -> list[str]:
+def parse_items(texts: Sequence[str] | None) -> list[str]:
     return [item.strip() for text in texts or () for item in text.split(",")]
 
 
 def _lists(option: str, texts: Sequence[str] | None) -> dict[str, list[str]]:
-    return {name: _items([text]) for name, text in _pairs(option, texts).items()}
+    return {name: parse_items([text]) for name, text in parse_pairs(option, texts).items()}
 
 
-def _pairs(option: str, texts: Sequence[str] | None) -> dict[str, str]:
+def parse_pairs(option: str, texts: Sequence[str] | None) -> dict[str, str]:
     pairs: dict[str, str] = {}
     for text in texts or ():
         # A name such as threshold[movement=active] holds an "=" of its own, and so may a value.
@@ -159,9 +159,9 @@ def _pairs(option: str, texts: Sequence[str] | None) -> dict[str, str]:
     return pairs
 
 
-def _numbers(option: str, texts: Sequence[str] | None) -> dict[str, float]:
+def parse_numbers(option: str, texts: Sequence[str] | None) -> dict[str, float]:
     numbers = {}
-    for name, text in _pairs(option, texts).items():
+    for name, text in parse_pairs(option, texts).items():
         try:
             numbers[name] = float(text)
         except ValueError:

@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from bodyself.cli.options import NO_READING, Many, Reading, Seed
-from bodyself.cli.output import note, progress_bar, show
+from bodyself.cli.output import deliver, note, progress_bar
 
 
 def reproduce(
@@ -48,12 +48,10 @@ def reproduce(
         result = bodyself.reproduce(paper, seed=seed, progress=progress, **options)
     for sentence in result.run["notes"]:
         note(sentence)
-    try:
-        if out:
-            result.save(out)
-    finally:
-        show(result.overview())
-    if out:
-        show(f"\nSaved in {out}: checks.csv, and each figure as PNG, PDF and CSV.")
-    else:
-        note("\nNothing was saved. Add --out DIR for the figures and the numbers behind them.")
+    deliver(
+        out,
+        result.save,
+        result.overview,
+        saved="checks.csv, and each figure as PNG, PDF and CSV",
+        unsaved="the figures and the numbers behind them",
+    )

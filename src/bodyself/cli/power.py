@@ -13,11 +13,11 @@ from bodyself.cli.options import (
     Seed,
     Shared,
     Simulating,
-    _items,
-    _numbers,
+    parse_items,
+    parse_numbers,
     whole,
 )
-from bodyself.cli.output import note, progress_bar, show
+from bodyself.cli.output import deliver, progress_bar
 from bodyself.errors import InputError
 
 
@@ -61,7 +61,7 @@ def power(
 ) -> None:
     """Find by simulation how many participants and trials it takes to detect an effect."""
     keywords = {
-        "effect": _numbers("effect", effect),
+        "effect": parse_numbers("effect", effect),
         "effect_sd": effect_sd,
         "groups": groups,
         "participants": _counts("participants", participants),
@@ -82,20 +82,18 @@ def power(
             result = bodyself.power(
                 model, design, checkpoint=kept, progress=progress, **keywords, **where
             )
-        try:
-            if out:
-                result.save(out)
-        finally:
-            show(result.overview())
-    if out:
-        show(f"\nSaved in {out}: open report.html.")
-    else:
-        note("\nNothing was saved. Add --out DIR for the tables and figures.")
+        deliver(
+            out,
+            result.save,
+            result.overview,
+            saved="open report.html",
+            unsaved="the tables and figures",
+        )
 
 
 def _counts(option: str, texts: Many) -> list[int]:
     try:
-        return [int(item) for item in _items(texts)]
+        return [int(item) for item in parse_items(texts)]
     except ValueError:
         given = ",".join(texts or ())
         raise InputError(f"--{option} takes whole numbers such as 10,20, not {given!r}.") from None

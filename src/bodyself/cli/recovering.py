@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from bodyself.cli.cache import checkpoints
 from bodyself.cli.options import NO_OPTIONS, NO_SIMULATING, Many, Seed, Shared, Simulating, whole
-from bodyself.cli.output import note, progress_bar, show
+from bodyself.cli.output import deliver, progress_bar
 from bodyself.errors import InputError
 
 
@@ -57,12 +57,10 @@ def recover(
                 progress=progress,
                 **keywords,
             )
-        try:
-            if out:
-                result.save(out)
-        finally:
-            show(result.overview())
-    if out:
-        show(f"\nSaved in {out}: open report.html.")
-    else:
-        note("\nNothing was saved. Add --out DIR for each data set's estimates and the figures.")
+        deliver(
+            out,
+            result.save,
+            result.overview,
+            saved="open report.html",
+            unsaved="each data set's estimates and the figures",
+        )

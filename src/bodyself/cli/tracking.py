@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from bodyself.cli.options import Many, Shared, _pairs
+from bodyself.cli.options import Many, Reading, parse_pairs
 from bodyself.cli.output import show_csv
 
 
@@ -45,5 +45,7 @@ def track(
     """Run the precision agent on recorded signals, and print its trace as CSV."""
     import bodyself
 
-    reading = Shared(column=column, where=where, unit=unit, missing=missing, sheet=sheet).keywords()
-    show_csv(bodyself.track(signals, hypotheses=hypotheses, set=_pairs("set", set), **reading))
+    reading = Reading(
+        column=column, where=where, unit=unit, missing=missing, sheet=sheet
+    ).keywords()
+    show_csv(bodyself.track(signals, hypotheses=hypotheses, set=parse_pairs("set", set), **reading))

@@ -3,6 +3,7 @@
 from typing import Any, TypedDict
 
 from bodyself.data.cells import listed
+from bodyself.text import counted
 
 # Where the participant came from, when not from a column.
 FROM_PATH, FROM_NOWHERE = "path", "none"
@@ -57,9 +58,9 @@ def blank() -> Reading:
 def describe(reading: Reading, participants: list[str]) -> list[str]:
     """The record as sentences for the summary."""
     files, roles = reading["files"], reading["roles"]
-    origin = files[0] if len(files) == 1 else _count(len(files), "file") if files else "the table"
-    people = _count(len(participants), "participant")
-    notes = [f"Read {_count(reading['rows'], 'row')} of {people} from {origin}."]
+    origin = files[0] if len(files) == 1 else counted(len(files), "file") if files else "the table"
+    people = counted(len(participants), "participant")
+    notes = [f"Read {counted(reading['rows'], 'row')} of {people} from {origin}."]
     if reading["skipped"]:
         notes.append(
             f"Not read (copies, results, or files without trials): {listed(reading['skipped'], 3)}."
@@ -93,7 +94,7 @@ def describe(reading: Reading, participants: list[str]) -> list[str]:
         notes.append(f"Rows were kept where {column} is {listed(values, last='or')}.")
     for reason, count in reading["left_out"].items():
         verb = "was" if count == 1 else "were"
-        notes.append(f"{_count(count, 'row')} {verb} left out: {reason}.")
+        notes.append(f"{counted(count, 'row')} {verb} left out: {reason}.")
     if reading["silent"]:
         notes.append(f"No answer at all came from {listed(reading['silent'])}.")
     return notes
@@ -106,7 +107,3 @@ def _describe_coding(coding: dict[str, Any]) -> str:
     meanings = {"yes": f"yes ({role})", "no": "no", "other": "no answer"}
     parts = [f"{listed(coding[side])} as {said}" for side, said in meanings.items() if coding[side]]
     return f"Answers were read as follows: {', '.join(parts)}."
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

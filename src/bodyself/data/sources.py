@@ -11,6 +11,7 @@ import pandas as pd
 from bodyself.data import bids, files, limits
 from bodyself.data.cells import INDEX, listed, row_index, text
 from bodyself.data.delimited import read_delimited
+from bodyself.data.paths import expanded
 from bodyself.data.record import FROM_NOWHERE, FROM_PATH, Reading
 from bodyself.data.request import NoTableError, Request
 from bodyself.data.roles import assign, layout
@@ -62,7 +63,7 @@ def from_files(
 
 
 def _outright(given: Sequence[str | os.PathLike[str]]) -> set[Path]:
-    return {Path(item).expanduser() for item in given}
+    return {expanded(item) for item in given}
 
 
 def _load(

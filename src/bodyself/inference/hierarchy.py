@@ -69,7 +69,9 @@ def fit_population(
         # Differences between conditions mix more slowly than the means, which move together.
         watched = np.dstack([means, means[..., 1:] - means[..., :1], np.log(spread)])
         rhat, effective = split_gelman_rubin(watched).max(), effective_sample_size(watched).min()
-        found = Population(np.vstack(means), spread.ravel(), np.vstack(values), rhat, effective)
+        found = Population(
+            np.concatenate(means), spread.ravel(), np.concatenate(values), rhat, effective
+        )
         if found.converged:
             break
     return found

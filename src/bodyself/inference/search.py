@@ -42,7 +42,9 @@ class Search:
         )
         if len(extreme) and self.target.dimensions > 1:
             far = self.centre + FARTHER * (self.prior_points - self.centre)
-            again = Search(self.target, [self.tables[i] for i in extreme], self.prior_points)
+            again = Search(
+                self.target, [self.tables[i] for i in extreme.tolist()], self.prior_points
+            )
             likelihoods = np.array([self.target.density(far, one)[0] for one in again.tables])
             starts = far[np.argsort(-likelihoods, axis=1)[:, :FAR_STARTS]]
             more[0][extreme], more[1][extreme] = again.climb(starts)

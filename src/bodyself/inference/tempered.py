@@ -2,8 +2,8 @@
 
 Particles move from the prior to the posterior as the likelihood's exponent rises to 1. They live
 on islands that never exchange any, so the scatter of the islands' evidences is the standard
-error. BlackJAX's sampler is about as fast, given a step
-size chosen by hand (`benchmarks/libraries.py`), but one run of it has no standard error.
+error. BlackJAX's sampler is about as fast, given a step size chosen by hand
+(`benchmarks/libraries.py`), but one run of it has no standard error.
 """
 
 import numpy as np

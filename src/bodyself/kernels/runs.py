@@ -60,7 +60,7 @@ def advance(message: Vector, matrix: Matrix, steps: Any, longest: int) -> tuple[
 def walk(message: Vector, matrix: Matrix, steps: int) -> list[Any]:
     """message · matrix ** steps, up to a factor. For a few steps, it is quicker than squaring."""
     shape = jnp.broadcast_shapes(*(jnp.shape(x) for row in [message, *matrix] for x in row))
-    start = [[jnp.broadcast_to(x, shape) for x in message]]
+    start: Matrix = [[jnp.broadcast_to(x, shape) for x in message]]
     end, _ = jax.lax.scan(lambda rows, _: (product(rows, matrix), None), start, length=steps)
     inverse = 1 / jax.lax.stop_gradient(sum(end[0]))
     return [x * inverse for x in end[0]]

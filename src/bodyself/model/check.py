@@ -64,10 +64,10 @@ def check_shapes(model: Model) -> None:
     jax.eval_shape(inspect, jax.ShapeDtypeStruct((len(formula.names),), float), design)
 
 
-def problems(model: Model, design: Mapping[str, Any], seed: int = 0) -> list[str]:
+def problems(model: Model, design: Mapping[str, Any]) -> list[str]:
     """What goes wrong when the model simulates and scores a design, under draws from its prior."""
     formula = Formula.of(model)
-    points = formula.prior_points(seed)[:DRAWS]
+    points = formula.prior_points(0)[:DRAWS]
 
     def trial(point: Array, key: Array) -> tuple[dict[str, Array], ...]:
         values = formula.values(point)
@@ -85,7 +85,7 @@ def problems(model: Model, design: Mapping[str, Any], seed: int = 0) -> list[str
             formula.derived(values, design)[0],
         )
 
-    keys = jax.random.split(jax.random.key(seed), DRAWS)
+    keys = jax.random.split(jax.random.key(0), DRAWS)
     means, scores, slopes, derived = jax.device_get(jax.jit(jax.vmap(trial))(points, keys))
     kinds = {"mean": means, "log likelihood": scores, "gradient": slopes, "value": derived}
     found = [

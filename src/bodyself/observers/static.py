@@ -50,7 +50,6 @@ def bci(table: pd.DataFrame) -> Model:
     return replace(
         fixed,
         name="bci",
-        citation=CHANCEL,
         description="Bayesian causal inference on one disparity (Chancel et al. 2022)",
         parameters={
             "p_common": Parameter(Uniform(), "", "prior of a common cause", 0.5),

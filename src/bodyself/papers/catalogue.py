@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from bodyself.api.setup import check_seed
+from bodyself.api.setup import Progress, check_seed
 from bodyself.errors import unknown
 from bodyself.papers.attenuation.paper import attenuation
 from bodyself.papers.ownership import ownership
@@ -28,7 +28,7 @@ def reproduce(
     paper: str,
     *,
     seed: int = 0,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
     **options: Any,
 ) -> Reproduction:
     """Redraw the figures of `paper` by simulation, and check its claims. `options` are its own."""

@@ -1,6 +1,6 @@
 """Novický et al., "Precision not prediction": the simulations, and the claims checked."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from bodyself.api.illusion import illusion
+from bodyself.api.setup import Progress
 from bodyself.papers.precision_figures import FAR, NEAR, draw_figures
 from bodyself.papers.reproduction import Check, above, close_to
 from bodyself.results.illusion import Illusion
@@ -36,7 +37,7 @@ SIMULATIONS: dict[str, dict[str, Any]] = {
 
 
 def precision(
-    *, seed: int, progress: Callable[[str, int, int], None]
+    *, seed: int, progress: Progress
 ) -> tuple[list[Check], dict[str, pd.DataFrame], dict[str, Figure]]:
     results = {}
     for done, (name, options) in enumerate(SIMULATIONS.items()):

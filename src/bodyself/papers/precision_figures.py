@@ -6,6 +6,7 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
+from bodyself.papers.reproduction import WIDTH
 from bodyself.plots.illusion import (
     MEASURES,
     add_legend,
@@ -20,7 +21,6 @@ from bodyself.plots.style import FAINT, label_axes, mark_simulated, new_figure
 from bodyself.rubber_hand.hypotheses import DISTANCE
 
 NEAR, FAR = 0.3, 1.2  # the distances of Fig 6
-WIDTH = 7.5  # inches, a journal's page
 _DISTANCE = "Distance between the hands (model units)"
 
 

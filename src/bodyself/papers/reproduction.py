@@ -15,6 +15,7 @@ from bodyself.results.folder import Content, check_writable, write_folder
 from bodyself.results.notebook import notebook_html
 
 NOT_CHECKABLE = "not checkable"
+WIDTH = 7.5  # inches, a journal's page
 
 # The names of each paper's tables and figures, so that a folder can be checked before the work.
 OUTPUTS = {

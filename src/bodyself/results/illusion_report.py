@@ -11,8 +11,8 @@ from bodyself.plots.illusion import HYPOTHESES, MEASURES, MOST_CURVES, on_a_scal
 from bodyself.plots.style import level_names
 from bodyself.results.methods import cited
 from bodyself.results.simulated import SIMULATED
-from bodyself.results.summary import counted
 from bodyself.rubber_hand.explorer import shift_column
+from bodyself.text import counted
 
 if TYPE_CHECKING:
     from bodyself.results.illusion import Illusion

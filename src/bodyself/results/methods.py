@@ -8,7 +8,7 @@ import pandas as pd
 
 from bodyself.pages.calls import python_call, shell_command, typable
 from bodyself.results.findings import listed
-from bodyself.results.summary import counted
+from bodyself.text import counted
 
 
 def methods(

@@ -12,6 +12,7 @@ import pandas as pd
 from bodyself.analysis.comparison import leading_models
 from bodyself.analysis.estimates import LITTLE_LEARNED
 from bodyself.results.findings import differences, flags, listed, number, populations
+from bodyself.text import counted
 
 WIDTH = 96
 # Below this, one condition's trials say nothing of a parameter that other conditions do measure.
@@ -86,11 +87,6 @@ def summarise(said: Wording) -> str:
         for title, lines in sections.items()
         if lines
     )
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 trial`, `4,608 trials`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _data(fits: pd.DataFrame, run: Mapping[str, Any]) -> list[str]:

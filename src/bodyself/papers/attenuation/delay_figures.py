@@ -6,8 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bodyself.papers.attenuation.costs import DELAY
-from bodyself.papers.attenuation.panels import WIDTH, condition_title
+from bodyself.papers.attenuation.panels import condition_title
 from bodyself.papers.attenuation.tables import crossing
+from bodyself.papers.reproduction import WIDTH
 from bodyself.plots.style import COLOURS, DASHES, FAINT, label_axes, new_figure, plain
 
 _DELAY, _DETECTED = "Delay (ms)", "P(delay detected)"

@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 
 from bodyself.papers.attenuation import delay_figures, touch_figures
 from bodyself.papers.attenuation.checks import NUMBERS
-from bodyself.papers.attenuation.panels import WIDTH, add_caption, bars, condition_title
+from bodyself.papers.attenuation.panels import add_caption, bars, condition_title
 from bodyself.papers.attenuation.tables import EXAMPLE_DELAYS, EXAMPLES
+from bodyself.papers.reproduction import WIDTH
 from bodyself.plots.style import COLOURS, DASHES, FAINT, label_axes, new_figure, plain
 
 TITLES = {"touch": "(A) Experiment 1: touch", "delay": "(B) Experiment 2: delay"}

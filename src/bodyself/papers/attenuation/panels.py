@@ -10,8 +10,6 @@ from matplotlib.figure import Figure
 
 from bodyself.plots.style import COLOURS, plain
 
-WIDTH = 7.5  # inches, a journal's page
-
 
 def add_caption(figure: Figure, words: str) -> Figure:
     figure.supxlabel(textwrap.fill(words, 115), x=0.01, ha="left", size="small", color="#555555")

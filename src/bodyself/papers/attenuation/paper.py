@@ -1,12 +1,12 @@
 """`reproduce attenuation`, from the two cohorts to the checks, tables and figures."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bodyself.api.setup import Options, as_list
+from bodyself.api.setup import Options, Progress, as_list
 from bodyself.data.reader import Data
 from bodyself.errors import InputError
 from bodyself.kernels.float64 import in_float64
@@ -21,7 +21,7 @@ from bodyself.papers.reproduction import Check
 def attenuation(
     *,
     seed: int,
-    progress: Callable[[str, int, int], None],
+    progress: Progress,
     delay_data: Data | None = None,
     touch_data: Data | None = None,
     by: str | Sequence[str] | None = None,
@@ -30,9 +30,13 @@ def attenuation(
     yes: object = None,
     no: object = None,
     unit: Mapping[str, str] | None = None,
+    missing: object = None,
+    sheet: str | Sequence[str] | None = None,
 ) -> tuple[list[Check], dict[str, pd.DataFrame], dict[str, Figure], list[str]]:
     """An experiment without data is simulated. `by` splits `delay_data`; the rest are `read`'s."""
-    reading = Options(column=column, where=where, yes=yes, no=no, unit=unit)
+    reading = Options(
+        column=column, where=where, yes=yes, no=no, unit=unit, missing=missing, sheet=sheet
+    )
     if by and delay_data is None:
         raise InputError("--by splits a table of delays. Give one with --delay-data.")
     for name in [name for name, given in reading.items() if given is not None]:

@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 from matplotlib.figure import Figure
 
+from bodyself.api.setup import Progress
 from bodyself.observers import ownership as observer
 from bodyself.papers.ownership.figures import draw_figures, verdicts
 from bodyself.papers.ownership.findings import CONDITIONS, judge
@@ -25,7 +26,7 @@ FEWEST_MET = 9
 
 
 def ownership(
-    *, seed: int, progress: Callable[[str, int, int], None]
+    *, seed: int, progress: Progress
 ) -> tuple[list[Check], dict[str, pd.DataFrame], dict[str, Figure]]:
     jobs: dict[str, Callable[[], pd.DataFrame]] = {
         "ownership": ownership_curves,

@@ -11,9 +11,9 @@ from matplotlib.patches import Rectangle
 
 from bodyself.papers.ownership.findings import FINDINGS, NOISE, curve
 from bodyself.papers.ownership.models import CM_PER_UNIT, RUNS
+from bodyself.papers.reproduction import WIDTH
 from bodyself.plots.style import COLOURS, DASHES, label_axes, mark_simulated, new_figure
 
-WIDTH = 7.5  # inches, a journal's page
 NAMES = {
     "ownership": "ownership (ours)",
     "precision": "precision (Novický et al.)",
