@@ -11,6 +11,7 @@ def run(folder):
     for state in ("cold", "warm"):
         seconds, _ = command("fit", DATA / "speech-delay", *SPEECH, *options, cache=folder / "jax")
         shift = pd.read_csv(folder / "out" / "contrasts.csv").iloc[0]
-        note = f"the threshold rises by {shift.estimate:.1f} ms ({shift.lower:.1f} to {shift.upper:.1f})"
+        interval = f"{shift.lower:.1f} to {shift.upper:.1f}"
+        note = f"the threshold rises by {shift.estimate:.1f} ms ({interval})"
         peer = "psignifit, 6 tables", 6 * psignifit_seconds()
         yield Line(f"`fit --pool`, {state}", seconds, *peer, 1, note=note)
