@@ -42,7 +42,12 @@ def run(folder):
         paths[rows] = folder / f"{rows}.csv"
         trials(rows // 1_000, 1_000).to_csv(paths[rows], index=False)
     large = paths[ROWS]
-    yield beside(f"{ROWS:,} rows", large, "`read_csv`", lambda: pd.read_csv(large), ROWS)
+    yield beside(f"{ROWS:,} rows, 3 columns", large, "`read_csv`", lambda: pd.read_csv(large), ROWS)
+    usual, times = folder / "usual.csv", np.random.default_rng(0).lognormal(-0.5, 0.3, ROWS)
+    more = {"trial": np.arange(ROWS) % 1_000 + 1, "rt": times.round(4)}
+    pd.read_csv(large).assign(**more).to_csv(usual, index=False)
+    what = "The same with a trial number and a response time"
+    yield beside(what, usual, "`read_csv`", lambda: pd.read_csv(usual), ROWS)
 
     idle, fifth, whole = (python("-c", _MEMORY, x, cache=folder / "jax")[1] for x in paths.values())
     note = f"{(whole - idle) / (large.stat().st_size / 2**20):.1f} times the file"

@@ -31,6 +31,6 @@ def test_learned_is_the_share_of_the_prior_ruled_out_on_any_scale(scale, share):
     ],
 )
 def test_a_caveat_opens_the_interval(opens, expected):
-    found = Quantities({"x": RANKS}, {"x": ("ms", "derived")}, {"x": opens}, [])
+    found = Quantities({"x": RANKS}, {"x": ("ms", "derived")}, {"x": opens}, [], {})
     [row] = estimates(found, found)
     np.testing.assert_allclose([row["lower"], row["estimate"], row["upper"]], expected, atol=1e-3)

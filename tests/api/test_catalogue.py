@@ -4,10 +4,11 @@ import sys
 import bodyself
 
 
-def test_the_two_curves_are_one_family():
+def test_only_models_with_the_same_curves_share_a_family():
     families = bodyself.models().set_index("model")["family"]
     assert families["delay-hmm"] == families["psychometric"]
-    assert families.nunique() == len(families) - 1
+    assert families["bci"] == families["fixed-criterion"]
+    assert families.nunique() == len(families) - 2
 
 
 def test_one_model_is_described_whatever_the_spelling():

@@ -53,7 +53,7 @@ def test_curves_pass_through_the_predictions(study):
 
 
 def test_a_threshold_beyond_the_range_is_flagged_as_a_bound():
-    found = bodyself.fit(TABLE[:3].assign(detected=0), "psychometric")
+    found = bodyself.fit(TABLE[:3].assign(detected=[0, 0, 1]), "psychometric")
     assert "lower bound" in found.fits["status"][0]
     assert found.parameters.set_index("parameter").loc["threshold", "upper"] == np.inf
 

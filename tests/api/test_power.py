@@ -171,7 +171,7 @@ def test_the_command_takes_a_user_s_own_model_and_saves_its_results(root, tmp_pa
         ({"studies": 10**7}, "more than"),
         ({"range": {"rate": (1, 0)}}, "low and then a high"),
         ({"fix": {"rate": 0.5}}, "no free parameter"),
-        ({"like": "nowhere"}, "holds no results"),
+        ({"like": "nowhere"}, "no folder nowhere"),
     ],
 )
 def test_bad_requests_are_explained(options, message):

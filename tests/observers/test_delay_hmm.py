@@ -89,7 +89,7 @@ def test_the_threshold_is_the_half_way_point_and_the_slope_spans_the_window():
     ("p_common", "end", "opens"), [(1e-6, 0, "lower"), (1 - 1e-9, 500, "upper")]
 )
 def test_without_a_crossing_the_threshold_is_a_bound(p_common, end, opens):
-    values = DEFAULTS | {"p_common": p_common}
+    values = DEFAULTS | {"p_common": p_common, "most_tested": 417}
     found = values | jax.device_get(derived(values, {}))
     assert found["threshold"] == end
     assert [caveat.opens for caveat in CAVEATS if caveat.applies(found)] == [opens]

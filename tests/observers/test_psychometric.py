@@ -43,7 +43,7 @@ def test_the_priors_follow_the_range_tested():
     ("columns", "expected"),
     [
         ({"delay": [0, 200]}, ["delay-hmm", "psychometric", *RIVALS]),
-        ({"delay": [-200, 200]}, ["delay-hmm", *RIVALS]),
+        ({"delay": [-200, 200]}, ["delay-hmm", "bci", *RIVALS]),
         ({"stimulus": [0, 2]}, ["psychometric", "bias"]),
     ],
 )

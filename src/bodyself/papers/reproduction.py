@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from bodyself.plots.style import save_figure
@@ -107,7 +106,9 @@ class Reproduction:
         files: dict[str, Content] = {"checks.csv": self.checks}
         files |= {f"{name}.csv": table for name, table in self.tables.items()}
         for name, figure in self.figures.items():
-            files |= {f"{name}.{kind}": partial(_print, figure) for kind in ("png", "pdf")}
+            files |= {
+                f"{name}.{kind}": partial(save_figure, figure, dpi=300) for kind in ("png", "pdf")
+            }
         write_folder(folder, f"reproduce {self.paper}", files, self.run)
 
 
@@ -116,9 +117,3 @@ def check_reproduction_folder(folder: str | Path, paper: str) -> None:
     stems = OUTPUTS.get(paper, "").split()
     names = [f"{stem}.{kind}" for stem in stems for kind in ("csv", "png", "pdf")]
     check_writable(folder, f"reproduce {paper}", ["checks.csv", *names])
-
-
-def _print(figure: Figure, path: Path) -> None:
-    # Journals ask for 300 dpi, and refuse the Type 3 fonts that Matplotlib embeds by default.
-    with rc_context({"pdf.fonttype": 42}):
-        save_figure(figure, path, dpi=300)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -36,7 +37,8 @@ def axes_or_new(axes: Axes | None) -> Axes:
 
 def save_figure(figure: Figure, path: Path, dpi: int | None = None) -> None:
     """Write the figure in the format that the path's suffix names."""
-    with warnings.catch_warnings():
+    # Journals refuse the Type 3 fonts that Matplotlib embeds by default.
+    with warnings.catch_warnings(), rc_context({"pdf.fonttype": 42}):
         # A name in a script that the font lacks shows as boxes; the tables still hold it.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         # Without a date, the same results give the same bytes.

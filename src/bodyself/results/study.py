@@ -15,8 +15,8 @@ from bodyself.results.draws import read_draws, write_draws
 from bodyself.results.folder import Content, check_writable, read_folder, write_folder
 from bodyself.results.notebook import notebook_html
 from bodyself.results.study_plots import StudyPlots
-from bodyself.results.summary import Wording, counted, summarise, wording
-from bodyself.text import visible
+from bodyself.results.summary import Wording, summarise, wording
+from bodyself.text import counted, visible
 
 _TABLES = ("fits", "parameters", "comparison", "contrasts", "population", "predictions", "curves")
 _DRAWS, _SUMMARY, _FIGURES = "draws.nc", "summary.txt", ("curves.png", "curves.pdf")
