@@ -25,7 +25,7 @@ from bodyself.inference.sample import (
 BATCH = 1024
 MOST_ROUNDS = 5
 DEFENCE = 0.1  # the share of draws from the prior's surroundings, in case a region was missed
-LEAST_EFFICIENCY = 0.02  # of the first guess; below it, refitting is rarely worth the time
+LEAST_EFFICIENCY = 0.02  # below it, refitting is rarely worth the time
 WIDENING = 1.25  # of the fitted scale matrices: too narrow a proposal costs far more than too wide
 MOST_DRAWS = 64 * BATCH
 ENOUGH = 300  # effective draws, when they come dear
@@ -60,7 +60,8 @@ def sample(
         count = BATCH * min(number, 3)
         history.append(draw(fitted, count))
         efficiency = history[-1].effective / count
-        if number == 1 and efficiency < LEAST_EFFICIENCY:
+        # One round may be lucky or unlucky, so judge them all.
+        if np.mean([one.effective / len(one.points) for one in history]) < LEAST_EFFICIENCY:
             return None
         fitted = _adapted(history, fitted, random)
         if efficiency > 0.3 / number:  # The longer it takes, the less there is left to gain.
