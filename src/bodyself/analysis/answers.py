@@ -49,7 +49,7 @@ def group_tables(
         found = contrasts.contrasts(own)
         if pool:
             learned = float(np.median([one["learned"] for one in estimates]))
-            prior = np.concatenate(priors.get(name, [np.zeros(0)]))
+            prior = priors.get(name, np.zeros(0))
             pooled = population.pool(own, prior, _domain(model, own[0]), learned, seed)
             described += [label | one for one in pooled.population]
             found = pooled.contrasts or found
@@ -64,15 +64,15 @@ def group_tables(
     }
 
 
-def _prior_draws(model: Model, cohort: Cohort, seed: int) -> dict[str, list[np.ndarray]]:
+def _prior_draws(model: Model, cohort: Cohort, seed: int) -> dict[str, np.ndarray]:
     """Each quantity under the prior, on the design of the whole study's fullest table."""
     target = Target(Formula.of(model))
     points = np.vstack([target.formula.prior_points(seed, block) for block in range(8)])
     fullest = max(cohort.seen_by(model), key=lambda trials: len(trials.table))
     found = quantities(model, target, points, fullest)
-    draws: dict[str, list[np.ndarray]] = {}
+    draws: dict[str, np.ndarray] = {}
     for name, (quantity, _) in found.origins.items():
-        draws.setdefault(quantity, [found.draws[name]])
+        draws.setdefault(quantity, found.draws[name])
     return draws
 
 

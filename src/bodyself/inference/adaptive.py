@@ -83,7 +83,7 @@ def sample(
 def covering(rough: Sample, random: np.random.Generator) -> Mixture:
     """A mixture fitted to another sampler's draws."""
     dimensions = rough.points.shape[1]
-    points = rough.points[random.permutation(resample(rough.weights, 4096, random))]
+    points = rough.thinned(4096, random)
     weights = np.full(len(points), 1 / len(points))
     return Mixture.around(points, weights, 2 * dimensions).refitted(points, weights, steps=25)
 

@@ -16,7 +16,7 @@ import numpy as np
 from bodyself.data.pooling import Trials
 from bodyself.inference import adaptive, shared, tempered
 from bodyself.inference.batches import padded_rows
-from bodyself.inference.sample import LARGEST_ERROR, Sample, resample
+from bodyself.inference.sample import LARGEST_ERROR, Sample
 from bodyself.inference.search import Search
 from bodyself.inference.target import Table, Target
 from bodyself.kernels.threads import in_threads
@@ -73,7 +73,7 @@ def draw_tables(target: Target, trials: Sequence[Trials], seed: int) -> list[Fit
         random = np.random.default_rng(seed)
         for i, found in enumerate(shared.sample(target, trials, seed, MOST_PRIOR_DRAWS // 2)):
             if found is not None:
-                draws = _thinned(found, random)
+                draws = found.thinned(DRAWS, random)
                 evidence, error = found.log_evidence, found.standard_error
                 fits[i] = Fit(
                     draws[0] * np.nan, draws, log_evidence=evidence, log_evidence_se=error
@@ -82,10 +82,6 @@ def draw_tables(target: Target, trials: Sequence[Trials], seed: int) -> list[Fit
     for batch in fit_tables(target, [trials[i] for i in left], seed):
         fits |= {left[i]: fit for i, fit in batch}
     return [fits[i] for i in range(len(trials))]
-
-
-def _thinned(found: Sample, random: np.random.Generator) -> np.ndarray:
-    return found.points[random.permutation(resample(found.weights, DRAWS, random))]
 
 
 def _fit(target: Target, trials: list[Trials], seed: int) -> list[Fit]:
@@ -103,7 +99,7 @@ def _fit(target: Target, trials: list[Trials], seed: int) -> list[Fit]:
     def thin(i: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Equally weighted draws; the two densest of them, and a spread of likely ones."""
         found = samples[i]
-        draws = search.prior_points[:DRAWS] if found is None else _thinned(found, randoms[i])
+        draws = search.prior_points[:DRAWS] if found is None else found.thinned(DRAWS, randoms[i])
         likelihood, prior = target.density(draws, search.tables[i])
         return draws, draws[_ranked(likelihood + prior, [0, 1])], draws[_ranked(likelihood, ranks)]
 

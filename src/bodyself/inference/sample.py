@@ -20,6 +20,10 @@ class Sample:
     standard_error: float
     effective: float
 
+    def thinned(self, count: int, random: np.random.Generator) -> np.ndarray:
+        """`count` equally weighted draws, in random order."""
+        return self.points[random.permutation(resample(self.weights, count, random))]
+
 
 def normalised(log_weights: np.ndarray) -> np.ndarray:
     """Weights that sum to 1 along the last axis."""

@@ -39,9 +39,7 @@ def step_matrix(transition: Matrix, emission: Vector) -> Matrix:
 
 def advance(message: Vector, matrix: Matrix, steps: Any, longest: int) -> tuple[list[Any], Array]:
     """message · matrix ** steps, as a vector and the logarithm of a factor taken out of it."""
-    shape = jnp.broadcast_shapes(
-        *(jnp.shape(x) for row in [message, *matrix, [steps]] for x in row)
-    )
+    shape = _batch_shape(message, *matrix, [steps])
     places = np.arange(longest.bit_length()).reshape(-1, *[1] * jnp.ndim(steps))
     bits = (steps >> places) & 1 == 1
 
@@ -59,11 +57,15 @@ def advance(message: Vector, matrix: Matrix, steps: Any, longest: int) -> tuple[
 
 def walk(message: Vector, matrix: Matrix, steps: int) -> list[Any]:
     """message · matrix ** steps, up to a factor. For a few steps, it is quicker than squaring."""
-    shape = jnp.broadcast_shapes(*(jnp.shape(x) for row in [message, *matrix] for x in row))
+    shape = _batch_shape(message, *matrix)
     start: Matrix = [[jnp.broadcast_to(x, shape) for x in message]]
     end, _ = jax.lax.scan(lambda rows, _: (product(rows, matrix), None), start, length=steps)
     inverse = 1 / jax.lax.stop_gradient(sum(end[0]))
     return [x * inverse for x in end[0]]
+
+
+def _batch_shape(*rows: Vector) -> tuple[int, ...]:
+    return jnp.broadcast_shapes(*(jnp.shape(x) for row in rows for x in row))
 
 
 def _normalise(matrix: Matrix) -> tuple[Matrix, Array]:
@@ -79,7 +81,7 @@ def share_of_run(before: Vector, matrix: Matrix, steps: int, after: Vector, stat
 
     `before` is the forward message ahead of the run, and `after` the backward message at its end.
     """
-    shape = jnp.broadcast_shapes(*(jnp.shape(x) for row in [before, *matrix] for x in row))
+    shape = _batch_shape(before, *matrix)
 
     def step(messages: Any, _: None) -> tuple[Any, None]:
         # The second message weights each path by the steps that it has spent in the state.
