@@ -13,7 +13,7 @@ from bodyself.papers.attenuation.costs import DELAY, TOUCH
 from bodyself.papers.attenuation.fitting import draw_starts, minimise_cost
 from tests.plain_attenuation import TOUCH_BOUNDS, powell, rates
 
-PEER_PEOPLE, POWELL_STARTS = 4, 2
+COHORTS, POWELL_STARTS = 3, 2
 
 
 def dynamax_cost(point, probes, textures, observed):
@@ -39,15 +39,15 @@ def dynamax_cost(point, probes, textures, observed):
     return jax.vmap(trial)(probes, textures, observed).sum()
 
 
-def cohort_fit():
-    rows = simulate_touch(np.random.default_rng(0)).rows()
-    starts = draw_starts(TOUCH, 32, 0)
+def cohort_fit(seed):
+    rows = simulate_touch(np.random.default_rng(seed)).rows()
+    starts = draw_starts(TOUCH, 32, seed)
     ours, fitted = timed(lambda: minimise_cost(TOUCH, rows, starts), repeats=7, warm=True)
     cost = jax.jit(jax.value_and_grad(dynamax_cost))
     people = [
         (own["probe_hz"].to_numpy(), own["texture_hz"].to_numpy(), rates(own))
         for _, own in rows.groupby("table")
-    ][:PEER_PEOPLE]
+    ]
     cost(starts[0, 0], *people[0])
 
     def descend(start, person):
@@ -56,18 +56,15 @@ def cohort_fit():
     theirs, least = timed(
         lambda: [np.nanmin([descend(x, one) for x in starts[0]]) for one in people]
     )
-    gaps = least - fitted.costs[:PEER_PEOPLE]
+    gaps = least - fitted.costs
     assert gaps.min() > -1e-6, "the peer found a better optimum"
-    note = (
-        f"peer timed on {PEER_PEOPLE} people and scaled; "
-        f"its costs are {gaps.min():+.0e} to {gaps.max():+.0e} nats higher"
-    )
-    what, peer = "Experiment 1: 32 people, 10 starts", theirs * 32 / PEER_PEOPLE
-    return Line(what, ours, "dynamax + L-BFGS-B", peer, 50, note=note)
+    note = f"the peer's costs are {gaps.min():+.0e} to {gaps.max():+.0e} nats higher"
+    what = f"Experiment 1: 32 people, 10 starts, seed {seed}"
+    return Line(what, ours, "dynamax + L-BFGS-B", theirs, 50, note=note)
 
 
 def run(folder):
-    yield cohort_fit()
+    yield from map(cohort_fit, range(COHORTS))
     rows = simulate_delay(np.random.default_rng(0)).rows().query("participant == 'sim01'")
     starts = draw_starts(DELAY, 1, 0)[0, :POWELL_STARTS]
     some, _ = timed(lambda: [powell(own, x) for _, own in rows.groupby("table") for x in starts])

@@ -38,6 +38,14 @@ def test_many_lengths_at_once_are_matrix_powers(float64):
     np.testing.assert_allclose((np.array(message) * np.exp(log_scale)).T, expected, rtol=1e-12)
 
 
+@pytest.mark.parametrize("steps", [0, 1, 12])
+def test_walking_is_a_matrix_power_up_to_one_factor(float64, steps):
+    messages, matrix = np.split(np.random.default_rng(steps).random((5, 3)), [2])
+    expected = messages @ np.linalg.matrix_power(matrix, steps)
+    found = np.array(runs.walk(messages.tolist(), matrix.tolist(), steps))
+    np.testing.assert_allclose(found / found.sum(), expected / expected.sum(), rtol=1e-12)
+
+
 def test_small_products_are_matrix_products_over_a_batch():
     first, second = np.random.default_rng(0).normal(size=(2, 3, 3, 5))
     np.testing.assert_allclose(

@@ -10,7 +10,12 @@ import bodyself
 from bodyself.papers.attenuation import cohorts
 from bodyself.papers.attenuation.analyses import Optimum
 from bodyself.papers.attenuation.costs import DELAY, TOUCH
-from bodyself.papers.attenuation.fitting import draw_starts, minimise_cost, observed_rates
+from bodyself.papers.attenuation.fitting import (
+    detection,
+    draw_starts,
+    minimise_cost,
+    observed_rates,
+)
 
 pytestmark = pytest.mark.usefixtures("float64")
 SIMULATE = {"touch": cohorts.simulate_touch, "delay": cohorts.simulate_delay}
@@ -27,7 +32,7 @@ def test_the_cost_is_that_of_plain_sum_product_on_a_longer_chain(name):
     experiment = SIMULATE[name](np.random.default_rng(1), 1)
     protocol, rows = experiment.protocol, experiment.rows().query("table == 0")
     point = cohorts.printed_point(protocol) + np.linspace(-0.05, 0.05, len(protocol.names))
-    design = {name: rows[[name]].to_numpy(float) for name in protocol.inputs}
+    design = {name: rows[name].to_numpy(float)[None, :, None] for name in protocol.inputs}
     log_odds = jax.jit(protocol.log_odds, static_argnums=2)
     odds = log_odds(protocol.values(point[None]), design, 2 * protocol.steps)
     ours = protocol.cost(odds, observed_rates(rows)[:, None]).sum()
@@ -56,6 +61,18 @@ def test_a_fit_does_not_depend_on_the_other_participants():
     alone = ragged.query("participant == 'sim03'")
     both = [Optimum.of(replace(experiment, counts=x), 0).costs[-1] for x in (ragged, alone)]
     assert both[0] == pytest.approx(both[1], abs=1e-8)
+
+
+def test_uneven_tables_in_any_order_get_the_rates_of_their_own_rows():
+    pairs = [(40, 240), (120, 40), (240, 240), (80, 240), (40, 120), (240, 40), (40, 120)]
+    rows = pd.DataFrame(pairs, columns=TOUCH.inputs).assign(table=[1, 0, 1, 1, 0, 0, 1])
+    points = TOUCH.starts(np.random.default_rng(0), 2)
+    values = {name: np.asarray(x) for name, x in TOUCH.values(points).items()}
+    found = detection(TOUCH, points, rows)
+    for table, own in rows.groupby("table"):
+        chosen = {name: x[table] for name, x in values.items()} | {"lapse": 0}
+        expected = bodyself.predict("touch-hmm", own[list(TOUCH.inputs)], set=chosen)
+        np.testing.assert_allclose(found[own.index], expected["detected"], rtol=1e-9)
 
 
 def test_rates_keep_half_a_trial_from_the_ends():

@@ -5,7 +5,7 @@ almost free here: on the delay model, Optimistix's BFGS under `vmap` takes sever
 (`benchmarks/libraries.py`).
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,28 +27,34 @@ Objective = Callable[[np.ndarray, np.ndarray], Score]
 
 
 def maximise(
-    objective: Objective, starts: np.ndarray, scale: np.ndarray, tolerance: float
+    objective: Objective,
+    starts: np.ndarray,
+    scale: np.ndarray,
+    tolerance: float,
+    bounds: Sequence[tuple[float, float]] = (),
 ) -> tuple[np.ndarray, np.ndarray]:
     """Climb from each start to a maximum. Gives the points and their values (-inf on failure).
 
-    `scale` is a typical distance along each coordinate. A climb ends when a step promises less
-    than `tolerance`. No problem's path depends on another's.
+    `scale` is a typical distance along each coordinate, and `bounds` the least and greatest value
+    of each. A climb ends when a step promises less than `tolerance`. No problem's path depends on
+    another's.
     """
+    limits = np.transpose(bounds)[:, None] if bounds else None
     points = starts.copy()
     value, gradient, information = _scaled(objective(points, np.arange(len(points))), scale)
     damping = np.ones(len(points))
     active = np.flatnonzero(np.isfinite(value))
     for _ in range(MOST_STEPS):
-        step, promised = _step(gradient[active], information[active], damping[active])
-        going = promised > tolerance
+        room = None if limits is None else (limits - points[active]) / scale
+        step, promised = _step(gradient[active], information[active], damping[active], room)
+        going = np.abs(promised) > tolerance  # A step cut short by a bound may promise a loss.
         active, step, promised = active[going], step[going], promised[going]
         if not len(active):
             break
         trial = points[active] + step * scale
         new = _scaled(objective(trial, active), scale)
-        kept = np.clip((new.value - value[active]) / promised, -1, 1)
-        # Nielsen's rule: damp less after a step that kept its promise.
-        damping[active] *= np.where(kept > 0, np.maximum(1 / 5, 1 - (2 * kept - 1) ** 3), 4)
+        kept = np.clip((new.value - value[active]) / np.abs(promised), -1, 1)
+        damping[active] = _next_damping(damping[active], kept, promised / (step**2).sum(1))
         better = active[kept > 0]
         points[better] = trial[kept > 0]
         value[better], gradient[better], information[better] = (part[kept > 0] for part in new)
@@ -68,6 +74,15 @@ def hessians(objective: Objective, points: np.ndarray, scale: np.ndarray) -> np.
         return (hessian + hessian.mT) / 2
 
 
+def _next_damping(damping: np.ndarray, kept: np.ndarray, bend: np.ndarray) -> np.ndarray:
+    """Nielsen's rule: damp less after a step that `kept` much of its promise.
+
+    After a failure, damping far below the `bend` along the step would only repeat that step.
+    """
+    less = damping * np.maximum(1 / 5, 1 - (2 * kept - 1) ** 3)
+    return np.where(kept > 0, less, np.maximum(4 * damping, bend))
+
+
 def _scaled(score: Score, scale: np.ndarray) -> Score:
     value, gradient, information = score
     valid = np.isfinite(value) & np.isfinite(gradient).all(1) & np.isfinite(information).all((1, 2))
@@ -77,12 +92,36 @@ def _scaled(score: Score, scale: np.ndarray) -> Score:
 
 
 def _step(
-    gradient: np.ndarray, information: np.ndarray, damping: np.ndarray
+    gradient: np.ndarray, information: np.ndarray, damping: np.ndarray, room: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The damped Newton step, and the gain that the quadratic approximation promises for it."""
     # The floor keeps the system solvable on a ridge, where the information is singular.
     damping = damping + 1e-13 * np.trace(information, axis1=1, axis2=2) + 1e-30
     damped = information + damping[:, None, None] * np.eye(gradient.shape[1])
-    step = np.linalg.solve(damped, gradient[..., None])[..., 0]
+    step = _solve(damped, gradient) if room is None else _solve_within(damped, gradient, *room)
     step /= np.maximum(1, np.abs(step).max(1, keepdims=True) / LONGEST_STEP)
+    if room is not None:
+        step = np.clip(step, *room)
     return step, (step * (gradient - (information @ step[..., None])[..., 0] / 2)).sum(1)
+
+
+def _solve(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    return np.linalg.solve(matrices, vectors[..., None])[..., 0]
+
+
+def _solve_within(
+    damped: np.ndarray, gradient: np.ndarray, below: np.ndarray, above: np.ndarray
+) -> np.ndarray:
+    """The step with some coordinates held on their bounds, which lie `below` and `above`.
+
+    Held are those that the gradient presses on a bound, and those that the step would then take
+    across one.
+    """
+
+    def holding(held: np.ndarray, at: Any) -> np.ndarray:
+        rows = np.where(held[..., None], np.eye(held.shape[1]), damped)
+        return _solve(rows, np.where(held, at, gradient))
+
+    pressed = np.where(gradient > 0, above, -below) < 1e-12
+    step = holding(pressed, 0)
+    return holding(pressed | (step < below) | (step > above), np.clip(step, below, above))

@@ -55,13 +55,20 @@ def advance(message: Vector, matrix: Matrix, steps: Any, longest: int) -> tuple[
     return list(message), total
 
 
-def walk(message: Vector, matrix: Matrix, steps: int) -> list[Any]:
-    """message · matrix ** steps, up to a factor. For a few steps, it is quicker than squaring."""
-    shape = _batch_shape(message, *matrix)
-    start: Matrix = [[jnp.broadcast_to(x, shape) for x in message]]
-    end, _ = jax.lax.scan(lambda rows, _: (product(rows, matrix), None), start, length=steps)
-    inverse = 1 / jax.lax.stop_gradient(sum(end[0]))
-    return [x * inverse for x in end[0]]
+def walk(messages: Matrix, matrix: Matrix, steps: int) -> Matrix:
+    """messages · matrix ** steps, up to one factor. For a few steps, this beats squaring."""
+    shape = _batch_shape(*messages, *matrix)
+    # With the entries stacked, a step is one operation and not one for each entry.
+    start, stacked = (
+        jnp.array([[jnp.broadcast_to(x, shape) for x in row] for row in rows])
+        for rows in (messages, matrix)
+    )
+
+    def step(rows: Array, _: None) -> tuple[Array, None]:
+        return dot(rows.swapaxes(0, 1)[:, :, None], stacked), None
+
+    end, _ = jax.lax.scan(step, start, length=steps)
+    return [list(row) for row in end / jax.lax.stop_gradient(sum(end[0]))]
 
 
 def _batch_shape(*rows: Vector) -> tuple[int, ...]:

@@ -40,8 +40,7 @@ class Trial(NamedTuple):
             transition.append([internal, (1 - internal) * share, (1 - internal) * (1 - share)])
         start = [x / (2 + moving) for x in (moving, 1, 1)]
         expected, sigma = jnp.round(texture_hz / BIN_HZ), values["sigma"]
-        total = _bell(np.arange(BINS) - expected[..., None], sigma).sum(-1)
-        return cls(start, transition, expected, 1 / total, sigma)
+        return cls(start, transition, expected, 1 / _area(expected, sigma), sigma)
 
     def emission(self, hz: Any, own: Any = 1.0) -> Vector:
         """P(frequency | cause). `own` is the chance that the movement is strong enough for it."""
@@ -88,3 +87,10 @@ def beliefs(values: Values, probe_hz: Any, texture_hz: Any, own: Any, steps: int
 
 def _bell(offset: Any, sd: Any) -> Array:
     return jnp.exp(-0.5 * (offset / sd) ** 2)
+
+
+def _area(centre: Array, sd: Array) -> Array:
+    """The sum of a bell over the bins. All centres are bins, so they share the bell's heights."""
+    offsets, centre = np.arange(BINS), centre[..., None]
+    bins_at_offset = 1.0 * (offsets <= centre) + (offsets < BINS - centre) - (offsets == 0)
+    return bins_at_offset @ _bell(offsets, sd)

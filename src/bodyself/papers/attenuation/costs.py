@@ -15,7 +15,7 @@ from jax import Array
 from jax.scipy.special import logit, xlogy
 
 from bodyself.kernels import runs
-from bodyself.kernels.small import Vector, dot, transpose
+from bodyself.kernels.small import Matrix, Vector, product, transpose
 from bodyself.model import Design, Values
 from bodyself.observers import delay_hmm, touch_chain
 from bodyself.observers.touch_chain import CAUSES, Trial
@@ -30,8 +30,9 @@ class Protocol:
     """One experiment's way of fitting.
 
     `log_odds(values, design, steps)` takes a batch of observers, and a design of conditions ×
-    observers. It gives terms × conditions × observers, and its first term is that of a detection.
-    `cost(log_odds, observed rates)` has the same shape.
+    groups × observers. A group has one value of the last of the `inputs`, and shares the work that
+    depends on that alone. The result has an axis of terms in front, and its first term is that of
+    a detection. `cost(log_odds, observed rates)` has the same shape.
     """
 
     names: tuple[str, ...]
@@ -60,35 +61,34 @@ def divergence(first: Any, second: Any) -> Array:
 
 
 def _touch_log_odds(values: Values, design: Design, steps: int) -> Array:
-    """Of external during the probe, of none at step 5, and of internal at step 40."""
-    trial = jax.vmap(Trial.of, -1, -1)(values, design["texture_hz"])
+    """Of external during the probe, of none at step 5, and of internal at step 40.
+
+    An end point's belief is the likelihood with only that cause allowed there, over the plain
+    likelihood. So a second message joins the plain one at each, on its way to the probe.
+    """
+    probe, texture = design["probe_hz"], design["texture_hz"][0]
+    trial = jax.vmap(Trial.of, -1, -1)(values, texture)
     lead, length, gap, contact = touch_chain.lengths(steps)
     early, late = (round(at * steps / touch_chain.STEPS) for at in (SILENT_STEP, CONTACT_STEP))
     last = steps - 1 - late
-    quiet, probe, texture = jnp.broadcast_arrays(0.0, design["probe_hz"], design["texture_hz"])
-    # The trial after its first step, cut at the end points and wherever the observation changes.
-    matrices = [
-        runs.step_matrix(trial.transition, trial.emission(hz)) for hz in (quiet, probe, texture)
-    ]
-    lengths = early, lead - 1 - early, length, gap, contact - last, last
-    stretches = [(matrices[i], n) for i, n in zip((0, 0, 1, 0, 2, 2), lengths, strict=True)]
-    forward = [[p * q for p, q in zip(trial.start, trial.emission(0.0), strict=True)]]
-    backward = [[1.0] * len(CAUSES)]
-    for ahead, (behind, count) in zip(stretches, stretches[::-1], strict=True):
-        forward.append(runs.walk(forward[-1], *ahead))
-        backward.insert(0, runs.walk(backward[0], transpose(behind), count))
-    found = [
-        touch_chain.external(trial, (forward[2], backward[3]), probe, 1.0, steps),
-        _belief("none", forward[1], backward[1]),
-        _belief("internal", forward[5], backward[5]),
-    ]
-    return logit(jnp.clip(jnp.array(found), SUREST, 1 - SUREST))
+    quiet, probed, rubbed = (
+        runs.step_matrix(trial.transition, trial.emission(hz)) for hz in (0.0, probe, texture)
+    )
+    first = [p * q for p, q in zip(trial.start, trial.emission(0.0), strict=True)]
+    forward = runs.walk([first], quiet, early)
+    forward = runs.walk(_and_only("none", *forward), quiet, lead - 1 - early)
+    backward = runs.walk([[1.0] * len(CAUSES)], transpose(rubbed), last)
+    backward = runs.walk(_and_only("internal", *backward), transpose(rubbed), contact - last)
+    backward = runs.walk(backward, transpose(quiet), gap)
+    (plain, internal), (none, _) = product(runs.walk(forward, probed, length), transpose(backward))
+    external = touch_chain.external(trial, (forward[0], backward[0]), probe, 1.0, steps)
+    found = jnp.array([external, none / plain, internal / plain])
+    return logit(jnp.clip(found, SUREST, 1 - SUREST))
 
 
-def _belief(cause: str, forward: Vector, backward: Vector) -> Array:
-    """The likelihood with only this cause allowed at one step, over the plain likelihood."""
-    state = CAUSES.index(cause)
-    return forward[state] * backward[state] / dot(forward, backward)
+def _and_only(cause: str, message: Vector) -> Matrix:
+    """The message, and its part that passes through one cause."""
+    return [message, [x if name == cause else 0.0 for name, x in zip(CAUSES, message, strict=True)]]
 
 
 def _touch_cost(log_odds: Array, observed: Array) -> Array:
@@ -110,7 +110,7 @@ def _delay_log_odds(values: Values, design: Design, steps: int) -> Array:
     both = delay_hmm.log_odds(
         {**values, "p_common": jnp.array(0.5)}, jnp.append(below, below + 1), steps
     )
-    shorter, longer = jnp.split(both, 2)
+    shorter, longer = both.reshape(2, *lag.shape)
     return (shorter + (lag - below) * (longer - shorter))[None]
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from jax import Array
 
 from bodyself.inference.batches import in_batches
-from bodyself.inference.mode import Objective, Score, maximise
+from bodyself.inference.mode import Score, maximise
 from bodyself.kernels.threads import cores, in_threads
 from bodyself.papers.attenuation.costs import Protocol
 
@@ -35,16 +35,14 @@ def draw_starts(protocol: Protocol, tables: int, seed: int) -> np.ndarray:
 def minimise_cost(protocol: Protocol, rows: pd.DataFrame, starts: np.ndarray) -> Fitted:
     """Fit each `table` of `rows`, which hold the inputs, and `detected` out of `trials`."""
     tables, each, size = starts.shape
-    padded = _padded(protocol, rows)
+    padded, _ = _padded(protocol, rows)
 
     def climb(own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         def objective(points: np.ndarray, problems: np.ndarray) -> Score:
             return _evaluate(protocol, points, padded, own[problems] // each)[0]
 
         flat = starts.reshape(-1, size)[own]
-        if protocol.bounds:
-            return _maximise_within(objective, flat, *np.transpose(protocol.bounds))
-        return maximise(objective, flat, np.ones(size), TOLERANCE)
+        return maximise(objective, flat, np.ones(size), TOLERANCE, protocol.bounds)
 
     shares = np.array_split(np.arange(tables * each), min(cores(), tables))
     points, values = map(np.concatenate, zip(*in_threads(climb, shares), strict=True))
@@ -54,30 +52,38 @@ def minimise_cost(protocol: Protocol, rows: pd.DataFrame, starts: np.ndarray) ->
 
 def detection(protocol: Protocol, points: np.ndarray, rows: pd.DataFrame) -> np.ndarray:
     """The probability of a detection in each row, at the point of its `table`."""
-    padded = _padded(protocol, rows.assign(detected=0, trials=1))
+    padded, places = _padded(protocol, rows.assign(detected=0, trials=1))
     _, rates = _evaluate(protocol, points, padded, np.arange(len(points)))
-    return rates[padded["weight"] > 0]
+    return rates.T[places]
 
 
 def observed_rates(rows: pd.DataFrame) -> np.ndarray:
     """Kept half a trial from 0 and 1, where Eq 5 would be infinite."""
-    return (np.clip(rows["detected"], 0.5, rows["trials"] - 0.5) / rows["trials"]).to_numpy()
+    detected, trials = (rows[name].to_numpy(float) for name in ("detected", "trials"))
+    return np.clip(detected, 0.5, trials - 0.5) / trials
 
 
-def _padded(protocol: Protocol, rows: pd.DataFrame) -> dict[str, np.ndarray]:
-    """Rows in order of their tables, as tables × conditions. Padding repeats a real row."""
-    sizes = np.bincount(rows["table"])[:, None]
-    places = np.arange(sizes.max())
-    chosen = np.cumsum(sizes, axis=0) - sizes + np.minimum(places, sizes - 1)
+def _padded(
+    protocol: Protocol, rows: pd.DataFrame
+) -> tuple[dict[str, np.ndarray], tuple[np.ndarray, ...]]:
+    """The rows as conditions × groups × tables, and the place of each. Padding has no weight."""
+    shared = protocol.inputs[-1]
+    condition = rows.groupby(["table", shared]).cumcount()
+    group = rows.groupby("table")[shared].rank("dense") - 1
+    places = tuple(x.to_numpy(int) for x in (condition, group, rows["table"]))
+    chosen = np.zeros([x.max() + 1 for x in places], int)  # Padding repeats the first row.
+    weight = np.zeros(chosen.shape)
+    chosen[places], weight[places] = np.arange(len(rows)), 1
     design = {name: rows[name].to_numpy(float)[chosen] for name in protocol.inputs}
-    return design | {"observed": observed_rates(rows)[chosen], "weight": 1.0 * (places < sizes)}
+    return design | {"observed": observed_rates(rows)[chosen], "weight": weight}, places
 
 
 def _evaluate(
     protocol: Protocol, points: np.ndarray, padded: Mapping[str, np.ndarray], tables: np.ndarray
 ) -> tuple[Score, np.ndarray]:
     def call(batch: np.ndarray) -> tuple[Score, Array]:
-        return _scores(protocol, points[batch], {x: y[tables[batch]].T for x, y in padded.items()})
+        own = {name: values.take(tables[batch], -1) for name, values in padded.items()}
+        return _scores(protocol, points[batch], own)
 
     return in_batches(call, len(points), BATCH)
 
@@ -101,27 +107,6 @@ def _scores(protocol: Protocol, points: Array, tables: Mapping[str, Array]) -> t
     terms, slopes = jax.jvp(costs, (odds,), (jnp.ones_like(odds),))
     rates = jax.nn.sigmoid(odds)
     bends = tables["weight"] * rates * jax.nn.sigmoid(-odds)
-    gradient = (slopes[..., None] * jacobian).sum((0, 1))
-    information = jnp.einsum("tcbi,tcb,tcbj->bij", jacobian, bends, jacobian)
-    return Score(-terms.sum((0, 1)), -gradient, information), rates[0].T
-
-
-def _maximise_within(
-    objective: Objective, starts: np.ndarray, low: np.ndarray, high: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Climb over angles whose sines span the bounds.
-
-    Most optima lie on a bound. A sine makes that an ordinary peak, where a logistic would put it
-    at infinity.
-    """
-    middle, half = (high + low) / 2, (high - low) / 2
-
-    def of_angles(angles: np.ndarray, problems: np.ndarray) -> Score:
-        offset, slope = half * np.sin(angles), half * np.cos(angles)
-        value, gradient, information = objective(middle + offset, problems)
-        own_bend = np.maximum(gradient * offset, 0)[:, None] * np.eye(len(half))
-        stretched = information * slope[:, None] * slope[:, :, None]
-        return Score(value, gradient * slope, stretched + own_bend)
-
-    angles, values = maximise(of_angles, np.arcsin((starts - middle) / half), 1 / half, TOLERANCE)
-    return middle + half * np.sin(angles), values
+    gradient = (slopes[..., None] * jacobian).sum((0, 1, 2))
+    information = jnp.einsum("tcgbi,tcgb,tcgbj->bij", jacobian, bends, jacobian)
+    return Score(-terms.sum((0, 1, 2)), -gradient, information), rates[0].T
