@@ -13,7 +13,7 @@ from bodyself.papers.attenuation.costs import DELAY, TOUCH
 from bodyself.papers.attenuation.fitting import draw_starts, minimise_cost
 from tests.plain_attenuation import TOUCH_BOUNDS, powell, rates
 
-COHORTS, POWELL_STARTS = 3, 2
+COHORTS = 3
 
 
 def dynamax_cost(point, probes, textures, observed):
@@ -66,10 +66,17 @@ def cohort_fit(seed):
 def run(folder):
     yield from map(cohort_fit, range(COHORTS))
     rows = simulate_delay(np.random.default_rng(0)).rows().query("participant == 'sim01'")
-    starts = draw_starts(DELAY, 1, 0)[0, :POWELL_STARTS]
-    some, _ = timed(lambda: [powell(own, x) for _, own in rows.groupby("table") for x in starts])
+    starts = draw_starts(DELAY, 2, 0)
+    theirs, least = timed(
+        lambda: [np.nanmin([powell(own, x) for x in starts[0]]) for _, own in rows.groupby("table")]
+    )
+    gaps = least - minimise_cost(DELAY, rows, starts).costs
+    assert gaps.min() > -1e-6, "the peer found a better optimum"
     whole = "reproduce", "attenuation", "--out", folder / "out"
     cold, _ = command(*whole, cache=folder / "cache")
-    note = f"experiment 2, active and passive; {POWELL_STARTS} of 10 starts timed, and scaled"
-    against, peer = "NumPy + Powell, one participant", some * 10 / POWELL_STARTS
-    yield Line("`reproduce attenuation`, cold", cold, against, peer, 1, note=note)
+    note = (
+        "experiment 2, active and passive, 10 starts each; "
+        f"the peer's costs are {gaps.min():+.0e} to {gaps.max():+.0e} nats higher"
+    )
+    against = "NumPy + Powell, one participant"
+    yield Line("`reproduce attenuation`, cold", cold, against, theirs, 1, note=note)

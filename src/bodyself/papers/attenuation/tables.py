@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import jax
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from bodyself.analysis.predictions import binned
 from bodyself.observers import delay_hmm, touch_chain
@@ -12,13 +13,13 @@ from bodyself.observers.touch_chain import BIN_HZ, BINS, CAUSES, Trial
 from bodyself.papers.attenuation.analyses import Optimum
 from bodyself.papers.attenuation.cohorts import LABELS, TOUCH_DESIGN, printed_point
 from bodyself.papers.attenuation.costs import DELAY, TOUCH
-from bodyself.papers.attenuation.fitting import detection
 
 EXAMPLES = {"Congruent": (240, 240), "Incongruent": (40, 240), "No probe": (0, 240)}  # Hz
 EXAMPLE_DELAYS = {"No delay": 0, "Delay of 250 ms": 25}  # steps
 PROBE = range(*np.cumsum(touch_chain.lengths())[:2])  # its steps
 
 _beliefs = jax.jit(jax.vmap(touch_chain.beliefs, (0, 0, 0, None)))
+_log_odds = jax.jit(delay_hmm.log_odds)
 _transitions = jax.jit(jax.vmap(lambda values: Trial.of(values, np.array(240.0)).transition))
 
 
@@ -84,9 +85,9 @@ def touch_fit(touch: Optimum) -> pd.DataFrame:
 
 def simulated_delays() -> pd.DataFrame:
     """Fig 9."""
-    grid = pd.DataFrame({"delay": 10 * np.arange(delay_hmm.WINDOW + 1), "step": 10, "table": 0})
-    separate = detection(DELAY, printed_point(DELAY)[None], grid)
-    return grid[["delay"]].assign(common=1 - separate, separate=separate)
+    lags = np.arange(delay_hmm.WINDOW + 1)
+    separate = expit(_log_odds(DELAY.values(printed_point(DELAY)) | {"p_common": 0.5}, lags))
+    return pd.DataFrame({"delay": 10 * lags, "common": 1 - separate, "separate": separate})
 
 
 def delay_parameters(delay: Optimum) -> pd.DataFrame:
