@@ -11,7 +11,6 @@ from scipy.optimize import minimize
 import bodyself
 from benchmarks.cohorts import DELAYS, delay_counts, psignifit_seconds
 from benchmarks.timing import DATA, SPEECH, Line, command, timed
-from bodyself.analysis.cohort import Cohort
 from bodyself.analysis.comparison import leading_models
 from bodyself.api.setup import prepare
 from bodyself.inference.search import Search
@@ -24,7 +23,7 @@ from bodyself.results.study_report import study_report
 
 def search_of(counts, model="delay-hmm"):
     setup = prepare(counts, [model], {})
-    cohort = Cohort.of(setup.table, setup.models, setup.design, ["movement"])
+    cohort = setup.cohort(["movement"])
     target = Target(Formula.of(setup.models[0]))
     tables = [Table.of(one) for one in cohort.seen_by(setup.models[0])]
     return Search(target, tables, target.formula.prior_points(0))

@@ -1,13 +1,14 @@
 """Trials read, checked and pooled, against pandas only parsing the same files."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from benchmarks.timing import Line, python, timed
-from bodyself.analysis.cohort import Cohort
 from bodyself.api.setup import prepare
 
-ROWS, FILES = 5_000_000, 1_000
+ROWS, FILES, TURNS = 5_000_000, 1_000, 9
 _MEMORY = "import sys; from benchmarks.reading import pooled; pooled(sys.argv[1])"
 
 
@@ -26,14 +27,34 @@ def trials(people, each, seed=0):
 
 def pooled(data):
     """All that `fit` does with the trials before it fits."""
-    setup = prepare(data, ["psychometric"], {})
-    return Cohort.of(setup.table, setup.models, setup.design, [])
+    return prepare(data, ["psychometric"], {}).cohort()
 
 
 def beside(what, data, against, baseline, rows):
-    ours, cohort = timed(lambda: pooled(data), 3, warm=True)
-    assert cohort.trials.total().sum() == rows
-    return Line(what, ours, against, timed(baseline, 3, warm=True)[0], 1 / 3)
+    """The two take turns, so that a busy spell of the machine slows both."""
+    assert pooled(data).trials.total().sum() == rows
+    baseline()
+    turns = [[timed(work)[0] for work in (lambda: pooled(data), baseline)] for _ in range(TURNS)]
+    ours, theirs = np.median(turns, axis=0)
+    return Line(what, ours, against, theirs, 1 / 3)
+
+
+def other_forms(table):
+    """The same trials as labs save them, each with the options of `to_csv`."""
+    random = np.random.default_rng(0)
+    times = random.lognormal(-0.5, 0.3, ROWS).round(4)
+    usual = table.assign(trial=np.arange(ROWS) % 1_000 + 1, rt=times)
+    yield "The same with a trial number and a response time", usual, {}
+    worded = usual.assign(
+        participant=np.arange(ROWS) // 1_000 + 1,
+        delay=table["delay"] / 1_000,
+        detected=np.where(table["detected"], "yes", "no"),
+        movement=random.choice(["active", "passive"], ROWS),
+    )
+    windows = {"encoding": "utf-8-sig", "lineterminator": "\r\n"}
+    yield "And a condition, yes/no, seconds, numbers for names, BOM and CR LF", worded, windows
+    yield "Five columns, with semicolons and decimal commas", usual, {"sep": ";", "decimal": ","}
+    yield "Five columns, with the rows shuffled", usual.sample(frac=1, random_state=0), {}
 
 
 def run(folder):
@@ -41,13 +62,12 @@ def run(folder):
     for rows in (5_000, ROWS // 5, ROWS):
         paths[rows] = folder / f"{rows}.csv"
         trials(rows // 1_000, 1_000).to_csv(paths[rows], index=False)
-    large = paths[ROWS]
+    large, other = paths[ROWS], folder / "other.csv"
     yield beside(f"{ROWS:,} rows, 3 columns", large, "`read_csv`", lambda: pd.read_csv(large), ROWS)
-    usual, times = folder / "usual.csv", np.random.default_rng(0).lognormal(-0.5, 0.3, ROWS)
-    more = {"trial": np.arange(ROWS) % 1_000 + 1, "rt": times.round(4)}
-    pd.read_csv(large).assign(**more).to_csv(usual, index=False)
-    what = "The same with a trial number and a response time"
-    yield beside(what, usual, "`read_csv`", lambda: pd.read_csv(usual), ROWS)
+    for what, table, form in other_forms(pd.read_csv(large)):
+        table.to_csv(other, index=False, **form)
+        form.pop("lineterminator", None)
+        yield beside(what, other, "`read_csv`", partial(pd.read_csv, other, **form), ROWS)
 
     idle, fifth, whole = (python("-c", _MEMORY, x, cache=folder / "jax")[1] for x in paths.values())
     note = f"{(whole - idle) / (large.stat().st_size / 2**20):.1f} times the file"

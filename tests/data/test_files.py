@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bodyself.data import place, read
+from bodyself.data import delimited, encoding, place, ranking, read
 from bodyself.errors import InputError
 
 TRIALS = "delay,detected\n0,0\n250,1\n"
@@ -19,6 +19,24 @@ def write(folder, files):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(content, encoding="utf-8")
     return folder
+
+
+def outcome(path):
+    try:
+        table = read(path)
+    except InputError as error:
+        return str(error)
+    return table.to_csv(), table.dtypes.tolist(), table.attrs
+
+
+def as_if_large(path):
+    """The outcome by the route that a long file takes."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(encoding, "LARGE", 0)
+        patch.setattr(delimited, "LARGE", 0)
+        patch.setattr(encoding, "PIECE", 9)
+        patch.setattr(ranking, "BLOCK", 3)
+        return outcome(path)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +111,7 @@ trials = st.lists(
 @given(
     trials=trials,
     separator=st.sampled_from(",;\t|"),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "cp1252", "utf-16"]),
+    codec=st.sampled_from(["utf-8", "utf-8-sig", "cp1252", "utf-16"]),
     ending=st.sampled_from(["\n", "\r\n", "\r"]),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     words=st.sampled_from([("0", "1"), ("No", "YES"), ("False", "True"), ("0.0", "1.0")]),
@@ -107,7 +125,7 @@ def test_any_dialect_gives_the_same_trials(
     tmp_path_factory,
     trials,
     separator,
-    encoding,
+    codec,
     ending,
     quoting,
     words,
@@ -124,7 +142,8 @@ def test_any_dialect_gives_the_same_trials(
     content = io.StringIO()
     csv.writer(content, delimiter=separator, lineterminator=ending, quoting=quoting).writerows(rows)
     path = tmp_path_factory.getbasetemp() / "dialect.csv"
-    path.write_bytes(content.getvalue().encode(encoding))
+    path.write_bytes(content.getvalue().encode(codec))
+    assert as_if_large(path) == outcome(path)
     table = read(path)
     assert list(table[["participant", "delay", "detected"]].itertuples(index=False)) == trials
     assert table.attrs["reading"]["left_out"] == {}
@@ -141,6 +160,7 @@ def test_a_damaged_file_is_read_soundly_or_refused_by_name(tmp_path_factory, edi
         content = content[:start] + new + content[start + length :]
     path = tmp_path_factory.getbasetemp() / "damaged.csv"
     path.write_bytes(content)
+    assert as_if_large(path) == outcome(path)
     try:
         table, message = read(path), ""
     except InputError as error:
@@ -166,6 +186,22 @@ def test_a_long_row_is_refused_where_pandas_starts_a_block(tmp_path):
     write(tmp_path, {"a.csv": "subject,delay,same\n" + "a,50,1\n" * 2**18 + "a,0,1,1\na,50,0\n"})
     with pytest.raises(InputError, match=f"row {2**18 + 2} has more cells"):
         read(tmp_path)
+
+
+@pytest.mark.parametrize("start", ["", "\ufeffStudy 1\r\n"])
+def test_a_file_that_is_parsed_on_several_cores_keeps_its_names_and_row_numbers(tmp_path, start):
+    rows, path = 300_000, tmp_path / "a.csv"
+    content = f"{start}subject,delay,same\r\n" + "007,50,1\r\n" * rows + "Zoë,0,0\r\n" * rows
+    last = 2 * rows + 2 + bool(start)
+    path.write_bytes(f"{content}7,83,1".encode())
+    table = read(path)
+    sums = table.groupby("participant")[["delay", "same"]].sum().T.to_dict("list")
+    assert sums == {"007": [50 * rows, rows], "7": [83, 1], "Zoë": [0, 0]}
+    assert place(table, len(table) - 1) == f"{path}, row {last}"
+    for row, problem in [("7,83,1,1,1", " has more cells"), ("7,8e,1", ": column 'delay' holds")]:
+        path.write_bytes(f"{content}{row}".encode())
+        with pytest.raises(InputError, match=f"row {last}{problem}"):
+            read(path)
 
 
 @pytest.mark.parametrize("first", ["ann", "08"])

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.io import savemat
@@ -39,7 +40,16 @@ def by_person(table, path):
     path.write_text(json.dumps(nested))
 
 
+def old_excel(table, path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("trials")
+    for at, cell in np.ndenumerate(np.vstack([table.columns, table.astype(object)])):
+        sheet.write(*at, cell)
+    book.save(path)
+
+
 WRITERS = {
+    "plain.xls": old_excel,
     "plain.xlsx": lambda table, path: table.to_excel(path, index=False),
     "lower.xlsx": lambda table, path: table.to_excel(path, startrow=3, startcol=2),
     "plain.ods": lambda table, path: table.to_excel(path, engine="odf", index=False),

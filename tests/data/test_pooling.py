@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bodyself.data.pooling import Trials
-from bodyself.data.ranking import distinct_rows
+from bodyself.data.ranking import BLOCK, distinct_rows
 
 trial = st.tuples(st.integers(0, 2), st.sampled_from([-1.5, -0.0, 0.0, 83.0]), st.integers(0, 1))
 tables = st.lists(trial, min_size=1, max_size=40)
@@ -59,7 +59,7 @@ def test_measurements_pool_only_when_equal_and_missing_ones_go():
 
 def test_a_long_table_pools_as_pandas_groups_it():
     random = np.random.default_rng(0)
-    person, yes = random.integers(0, [[7], [2]], (2, 150_000))
+    person, yes = random.integers(0, [[7], [2]], (2, 2 * BLOCK + 9))
     design = {"a": random.choice([-2.0, 0, 83], len(yes)), "b": random.choice([0.5, 1e9], len(yes))}
     trials = Trials(person, design, {"y": np.ones(len(yes))}, {"y": yes}, {})
     pooled = trials.pooled(["a", "b"], ["y"])

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 
 from bodyself.analysis.virtual import seen_by
 from bodyself.data import answers, find, limits, numbers
-from bodyself.data.cells import refuse
+from bodyself.data.cells import Levels, refuse
 from bodyself.data.groups import grouped
 from bodyself.data.pooling import Trials
 from bodyself.data.roles import COMPLEMENT
@@ -35,6 +36,7 @@ class Cohort:
         models: Sequence[Model],
         design: Mapping[str, np.ndarray],
         by: Sequence[str],
+        people: Levels,
     ) -> "Cohort":
         varied = [column for model in models for column in model.varied.values()]
         for name in {*by, *design, *varied} & TAKEN:
@@ -43,7 +45,7 @@ class Cohort:
                 f"Give it another name with --column NAME={name}."
             )
         refuse_different_responses(models)
-        number, labels = grouped(table, ["participant", *by])
+        number, labels = grouped(table, ["participant", *by], people)
         trials = table["trials"].to_numpy()
         counts, yes, measured = {}, {}, {}
         for model in models:
@@ -78,7 +80,7 @@ class Cohort:
         pooled = Trials(number, keys, counts, yes, measured).pooled(list(keys), list(counts))
         pooled = _with_complement(pooled)
         _check_size(pooled, labels)
-        unanswered = np.logical_and.reduce([each == 0 for each in counts.values()]).sum()
+        unanswered = len(table) - np.count_nonzero(reduce(np.maximum, counts.values()))
         wanted = " or ".join(models[0].responses)
         note = f"Rows without {wanted} were left out: {unanswered:,}."
         if not len(pooled.table):

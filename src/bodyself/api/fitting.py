@@ -58,7 +58,7 @@ def fit(
     columns = list(dict.fromkeys(require(setup.table, column) for column in as_list(by)))
     columns = [column for column in columns if column != "participant"]
     _refuse_idle_options(setup, columns, options)
-    cohort = Cohort.of(setup.table, setup.models, setup.design, columns)
+    cohort = setup.cohort(columns)
     reading = setup.table.attrs["reading"]
     layout = Layout.of(setup.models, cohort, list(reading["roles"]))
     observed, count = observe(cohort, layout), len(cohort.tables)

@@ -54,7 +54,7 @@ def simulate(
     check_seed(seed)
     setup = prepare(design, [model], options)
     [built] = setup.models
-    template, people = grouped(setup.table, ["participant"])
+    template, people = grouped(setup.table, ["participant"], setup.people)
     own = participants is None and _names_people(setup)
     count = len(people) if participants is None else participants
     repeats = setup.table["trials"].to_numpy()

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from numpyro.distributions import Distribution
 
+from bodyself.analysis.cohort import Cohort
 from bodyself.api.naming import Named, blaming, build
-from bodyself.data import find, numbers, read
-from bodyself.data.cells import refuse, require
+from bodyself.data import find, numbers
+from bodyself.data.cells import Levels, refuse, require
 from bodyself.data.groups import grouped
-from bodyself.data.reader import Data
+from bodyself.data.reader import Data, read_with_people
 from bodyself.data.roles import SYNONYMS
 from bodyself.errors import InputError, unknown
 from bodyself.model import Model
@@ -53,6 +54,11 @@ class Setup:
     models: list[Model]
     design: dict[str, np.ndarray]
     notes: list[str]
+    people: Levels
+
+    def cohort(self, by: Sequence[str] = ()) -> Cohort:
+        """The trials pooled, for each participant at each level of `by`."""
+        return Cohort.of(self.table, self.models, self.design, by, self.people)
 
 
 def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setup:
@@ -63,7 +69,7 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setu
     for name in given.keys() - {"yes", "no", "missing", "sheet", "free"}:
         if not isinstance(given[name], Mapping):
             raise InputError(f"{name} takes a dictionary by name, not {given[name]!r}.")
-    table = read(data, **{name: given[name] for name in READING if name in given})
+    table, people = read_with_people(data, **{name: given.get(name) for name in READING})
     settings = finite_numbers(given.get("set", {}))
     # A builder may ask which columns there are, so it must see those that `set` supplies.
     seen = table.assign(**{name: x for name, x in settings.items() if not find(table, name)})
@@ -102,7 +108,7 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setu
             check_shapes(model)
     notes += [note for model in models for note in model.notes] + _twins(models)
     design["cell"] = cell.astype(float) if columns else np.zeros(len(cell))
-    return Setup(table, models, design, notes)
+    return Setup(table, models, design, notes, people)
 
 
 def _refuse_misspelt_roles(given: Iterable[str], models: list[Model]) -> None:
@@ -211,6 +217,8 @@ def _inputs(
 def _check_limits(table: pd.DataFrame, model: Model, design: Mapping[str, np.ndarray]) -> None:
     for name, wanted in model.inputs.items():
         low, high = wanted.limits
+        if np.isinf(wanted.limits).all():
+            continue
         outside = (design[name] < low) | (design[name] > high)
         span = f"{model.name} takes {name} from {low:g} to {high:g} {wanted.unit}".strip()
         if column := find(table, name):

@@ -30,7 +30,9 @@ def templates_of(setup: Setup, by: Sequence[str] = ()) -> list[Trials]:
     Where the table has responses, a row that lacks one is not asked for it.
     """
     table = setup.table
-    number, labels = grouped(table, ["participant", *(require(table, name) for name in by)])
+    number, labels = grouped(
+        table, ["participant", *(require(table, name) for name in by)], setup.people
+    )
     trials, nothing = table["trials"].to_numpy(float), np.zeros(len(table))
     kinds = {name: one.kind for model in setup.models for name, one in model.responses.items()}
     counts = {}

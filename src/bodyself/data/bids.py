@@ -53,7 +53,7 @@ def _people(path: Path) -> pd.DataFrame:
         return table
     name = assign(list(table.columns), column, str(path))["participant"]
     table = table.loc[:, ~table.columns.duplicated()]
-    table.index = row_index([str(path)], np.zeros(len(table), int), table.index.to_numpy())
+    table.index = row_index([str(path)], np.zeros(len(table), np.int8), table.index)
     people = pd.Index(labels(table, name)).str.removeprefix("sub-")
     refuse(table, name, people.duplicated(), "as an earlier row does. Keep one row a person.")
     return table.drop(columns=name).set_axis(people)

@@ -6,11 +6,12 @@ Each distinct value is judged once, so the cost hardly depends on the number of 
 import math
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bodyself.data.ranking import ranked
+from bodyself.data.ranking import factorized
 from bodyself.errors import InputError, unknown
 
 INDEX = ["source_file", "source_row"]
@@ -20,17 +21,21 @@ MISSING = frozenset(
 # "none" and "NA" are good names for a condition or a person.
 MISSING_LABEL = frozenset({"", "n/a"})
 
+Levels = tuple[np.ndarray, list[str]]
+"""A code for each row, and the text of each code."""
+
 _REMEDY = "Correct the cell, leave such rows out with --where, or name another with --column."
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 # Our own CSV files put an apostrophe before a name such as "=left", so that it is no formula.
-_FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
+_GUARDED = ("'=", "'+", "'-", "'@")
 _THOUSANDS = re.compile(r"[+-]?[1-9][.,]\d{3}")
 
 
 def text(value: object) -> str:
     """A cell as people would type it: no stray spaces, 1 for 1.0, nothing for a missing value."""
     if isinstance(value, str):
-        return _FORMULA_GUARD.sub("", value.strip())
+        cell = value.strip().replace("\r\n", "\n")
+        return cell[1:] if cell.startswith(_GUARDED) else cell
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
     return "" if pd.isna(value) is True else str(value)
@@ -52,33 +57,10 @@ def key(cell: str) -> float | str:
     return {"true": 1.0, "false": 0.0}.get(folded, folded) if value is None else value
 
 
-def distinct(values: pd.Series) -> tuple[np.ndarray, list[str]]:
+def distinct(values: pd.Series) -> Levels:
     """A code for each row and the text of each code."""
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        codes, used = ranked(values.array.codes)
-        names = values.array.categories.tolist()
-        return codes, [text(names[code]) if code >= 0 else "" for code in used.tolist()]
-    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "if":
-        codes, found = ranked(values.to_numpy())
-        return codes, [text(value) for value in found]
-    if isinstance(values.dtype, pd.StringDtype):
-        codes, found = _factorize_runs(values.array)
-    else:
-        codes, found = pd.factorize(np.asarray(values))
-    cells = [text(value) for value in found]
-    if (codes < 0).any():
-        codes[codes < 0] = len(cells)
-        cells.append("")
-    return codes, cells
-
-
-def _factorize_runs(strings: pd.api.extensions.ExtensionArray) -> tuple[np.ndarray, np.ndarray]:
-    """Labels come in runs, and comparing neighbours costs less than hashing each."""
-    changes = np.ones(len(strings), bool)
-    changes[1:] = pd.array(strings[1:] != strings[:-1]).to_numpy(bool, na_value=True)
-    starts = np.flatnonzero(changes)
-    codes, found = pd.factorize(strings.take(starts))
-    return np.repeat(codes, np.diff(starts, append=len(strings))), np.asarray(found)
+    codes, found = factorized(values)
+    return codes, [text(value) for value in found]
 
 
 def listed(cells: Sequence[str], most: int = 12, last: str = "and") -> str:
@@ -94,9 +76,11 @@ def numbered(position: int | str) -> str:
     return f"column {position}"
 
 
-def row_index(names: list[str], file: np.ndarray, row: np.ndarray) -> pd.MultiIndex:
+def row_index(names: list[str], file: np.ndarray, rows: pd.Index) -> pd.MultiIndex:
     """The file and row that each row came from, by which messages point to it."""
-    levels = [pd.Index(names), pd.RangeIndex(row.max() + 1)]
+    levels = [pd.Index(names), pd.RangeIndex(rows.max() + 1)]
+    is_range = isinstance(rows, pd.RangeIndex)  # It would spell itself out in twice the memory.
+    row = np.arange(rows.start, rows.stop, rows.step, dtype="i4") if is_range else rows.to_numpy()
     return pd.MultiIndex(levels, [file, row], names=INDEX, verify_integrity=False)
 
 
@@ -190,20 +174,34 @@ def numbers(table: pd.DataFrame, column: str, remedy: str = _REMEDY) -> np.ndarr
     return parsed[codes]
 
 
-def levels(table: pd.DataFrame, column: str) -> tuple[np.ndarray, list[str]]:
+def levels(table: pd.DataFrame, column: str) -> Levels:
     """A code for each row and the label of each code. Every row must have a label."""
     codes, cells = distinct(table[column])
-    missing = np.array([cell.casefold() in MISSING_LABEL for cell in cells], dtype=bool)
+    _check_labels(table, column, codes, cells)
+    return codes, cells
+
+
+def tidy_labels(table: pd.DataFrame, column: str) -> Levels:
+    """As `levels`; and the column becomes those labels, in place."""
+    codes, found = factorized(table[column])
+    cells = [text(value) for value in found]
+    _check_labels(table, column, codes, cells)
+    table[column] = _spelt(table[column], codes, found, cells).array
+    return codes, cells
+
+
+def _check_labels(table: pd.DataFrame, column: str, codes: np.ndarray, cells: list[str]) -> None:
+    folded = [cell.casefold() for cell in cells]
+    missing = np.array([cell in MISSING_LABEL for cell in folded], dtype=bool)
     problem = "but every row needs a label there. Fill it in, or choose rows with --where."
     if missing.any():
         refuse(table, column, missing[codes], problem)
     spellings: dict[str, str] = {}
     for code, cell in enumerate(cells):
-        first = spellings.setdefault(cell.casefold(), cell)
+        first = spellings.setdefault(folded[code], cell)
         if first != cell:
             problem = f"and elsewhere {first!r}. Spell them alike if they are, or rename one."
             refuse(table, column, codes == code, problem)
-    return codes, cells
 
 
 def labels(table: pd.DataFrame, column: str) -> np.ndarray:
@@ -214,11 +212,19 @@ def labels(table: pd.DataFrame, column: str) -> np.ndarray:
 
 def tidy(values: pd.Series) -> pd.Series:
     """A text column as a clean file would give it: stripped, and numeric if all of it is."""
-    codes, cells = distinct(values)
+    codes, found = factorized(values)
+    cells = [text(value) for value in found]
     parsed = np.array([number(cell) for cell in cells], dtype=np.float64)
     words = {cell.casefold() for cell, value in zip(cells, parsed, strict=True) if np.isnan(value)}
     if words <= MISSING - {"none"} and np.isfinite(parsed).any() and not doubtful_thousands(cells):
         whole = (parsed % 1 == 0).all() and np.abs(parsed).max() < 2**53
         return pd.Series((parsed.astype(np.int64) if whole else parsed)[codes], values.index)
-    stripped = pd.array([cell or None for cell in cells], dtype="str")
-    return pd.Series(stripped.take(codes), values.index)
+    return _spelt(values, codes, found, cells)
+
+
+def _spelt(values: pd.Series, codes: np.ndarray, found: list[Any], cells: list[str]) -> pd.Series:
+    """The column with `cells` in place of the values `found`. A clean one needs no copy."""
+    spelt = pd.array([cell or None for cell in cells], dtype="str")
+    if values.dtype == spelt.dtype and spelt.equals(pd.array(found, dtype="str")):
+        return values
+    return pd.Series(spelt.take(codes), values.index)

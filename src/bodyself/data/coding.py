@@ -39,7 +39,8 @@ def decode(
     """The counts of yes in a column, and the record of how it was coded."""
     trials = trial_counts(table)
     coding: dict[str, Any] = {"column": column, "counts": False, "yes": [], "no": [], "other": []}
-    if (trials > 1).any():
+    counted = "trials" in table
+    if counted and (trials > 1).any():
         return _counts(table, column, trials, bool(yes or no)), coding | {"counts": True}
     codes, cells = distinct(table[column])
     keys = [key(cell) for cell in cells]
@@ -58,8 +59,9 @@ def decode(
     values = np.array(
         [1 if each in yes_keys else 0 if each in no_keys else np.nan for each in keys]
     )
-    counts = values.astype(np.float64).take(codes)
-    refuse(table, column, counts > trials, "which is more than the row's number of trials.")
+    counts = values.astype(np.float64)[codes]
+    if counted:
+        refuse(table, column, counts > trials, "which is more than the row's number of trials.")
     return counts, coding
 
 

@@ -10,17 +10,16 @@ from pathlib import Path
 from statistics import median_high
 from typing import NamedTuple
 
-import chardet
-import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from bodyself.data import limits
-from bodyself.data.cells import MISSING, key, number, numbered, text
+from bodyself.data.cells import number, numbered, text
+from bodyself.data.encoding import LARGE, Content, census, content_of, opened
 from bodyself.data.request import Request
 from bodyself.data.roles import recognise
 from bodyself.errors import InputError
 
-ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 HEADER_WITHIN = 100  # rows
 
 
@@ -35,28 +34,19 @@ class Header(NamedTuple):
     names: list[str]
 
 
+_ARROW = pd.ArrowDtype(pa.large_string())
 _NO_HEADER = Header(0, 0, 0, 0, ",", [])
 
 
 def read_delimited(path: Path, request: Request) -> dict[str, pd.DataFrame]:
     """The one table of a text file."""
     try:
-        return {"": parse(as_utf8(path.read_bytes()), str(path), request)}
+        return {"": parse(content_of(path), str(path), request)}
     except UnicodeError:
         raise InputError(f"{path} is not a table in plain text. Save it as CSV (UTF-8).") from None
 
 
-def as_utf8(content: bytes) -> bytes:
-    """Text as UTF-8 with one kind of line ending, which pandas parses fastest and without slips."""
-    if content.isascii() and b"\r" not in content and b"\0" not in content:
-        return content  # It is so already, and may be large.
-    found = chardet.detect(content, include_encodings=ENCODINGS, max_bytes=len(content) + 1)
-    if found["encoding"] is None:
-        raise UnicodeError("it is not text")
-    return io.TextIOWrapper(io.BytesIO(content), found["encoding"]).read().encode()
-
-
-def parse(content: bytes, name: str, request: Request, separators: str = "\t;,|") -> pd.DataFrame:
+def parse(content: Content, name: str, request: Request, separators: str = "\t;,|") -> pd.DataFrame:
     """The cells under their header, indexed by row as a spreadsheet numbers them."""
     try:
         header = _find_header(content, request, separators)
@@ -74,45 +64,18 @@ def parse(content: bytes, name: str, request: Request, separators: str = "\t;,|"
     return cells
 
 
-def names_a_role(content: bytes, request: Request) -> bool:
+def names_a_role(content: Content, request: Request) -> bool:
     """Whether tab-separated text may be a table of trials, or the rest of one."""
     header = _best_row(content, "\t", request, _NO_HEADER)
     return header.known > 0 or _headless(content, "\t") is not None
 
 
-def _cells(content: bytes, header: Header, column: Mapping[str, str]) -> pd.DataFrame:
-    names, separator = header.names, header.separator
+def _cells(content: Content, header: Header, column: Mapping[str, str]) -> pd.DataFrame:
     # Given a first row longer than the header, pandas would take its first cells for an index.
-    first_row, _ = next(islice(_rows(content, separator), header.row, None), ([], 0))
-    width = max(len(names), len(first_row))
-    as_typed = _text_columns(header, first_row, column, large=len(content) > 1_000_000)
-    # pandas parses a long table in blocks, and cuts short a long row that starts one. Unless the
-    # separators add up, a spare column catches it.
-    lines, separators = (_count(content, mark) for mark in ("\n", separator))
-    limits.check_shape("", lines - header.lines, width)
-    if separator == " " or separators != (width - 1) * lines:
-        width += 1
-    body = io.BytesIO(content)
-    for _ in range(header.lines):
-        body.readline()
-    try:
-        cells = pd.read_csv(
-            body,
-            sep=r"\s+" if separator == " " else separator,
-            header=None,
-            names=range(width),
-            dtype=as_typed,
-            keep_default_na=False,
-            na_values=[""],
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-    except pd.errors.ParserError as error:
-        if long_row := re.search(r"fields in line (\d+)", str(error)):
-            raise InputError(_too_long(header.row + int(long_row[1]))) from None
-        raise InputError(": a quotation mark is never closed. Close or remove it.") from None
+    first_row, _ = next(islice(_rows(content, header.separator), header.row, None), ([], 0))
+    cells = _parsed(content, header, max(len(header.names), len(first_row)), column)
     cells.index = pd.RangeIndex(header.row + 1, header.row + 1 + len(cells))
-    names = names + [""] * (width - len(names))
+    names = header.names + [""] * (cells.shape[1] - len(header.names))
     for position in [position for position, name in enumerate(names) if not name]:
         filled = cells[position].first_valid_index()
         if filled is None:
@@ -123,30 +86,55 @@ def _cells(content: bytes, header: Header, column: Mapping[str, str]) -> pd.Data
     return cells
 
 
-def _count(content: bytes, mark: str) -> int:
-    """Several times quicker than `bytes.count`, for a mark as common as these."""
-    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord(mark)))
-
-
-def _text_columns(
-    header: Header, first_row: list[str], column: Mapping[str, str], large: bool
-) -> dict[int, str]:
-    """The type, by position, of each column that pandas should not try to read as numbers."""
-    chosen = column.get("participant", "").casefold()
-    types = {}
-    for position, name in enumerate(header.names):
+def _parsed(
+    content: Content, header: Header, width: int, column: Mapping[str, str]
+) -> pd.DataFrame:
+    """The rows under the header, in `width` numbered columns and perhaps a spare one."""
+    with opened(content) as body:
+        above = b"".join(body.readline() for _ in range(header.lines))
+        found = census(body, header.separator)
+        body.seek(len(above))
+        limits.check_shape("", found.lines, width)
+        # pandas parses a long table in blocks, and cuts short a long row that starts one. Unless
+        # the separators add up, a spare column catches it.
+        spare = header.separator == " " or found.separators != (width - 1) * found.lines
+        # pandas parses on all cores only a file that it opens itself. In the rows that it must
+        # then skip, it overlooks a quotation mark after a space.
+        by_name = isinstance(content, Path) and header.lines == header.row and b' "' not in above
+        skipped = header.row if by_name else 0
         # 007 is not 7; and where semicolons separate, 1.000 may be a thousand.
-        if (
-            recognise(name)[0] == "participant"
-            or name.casefold() in (chosen, numbered(chosen))
-            or header.separator == ";"
-        ):
-            first = key(text(first_row[position])) if position < len(first_row) else ""
-            # Categories spare making millions of strings. They are slow to set up for a small
-            # file, and pandas makes numbers of them unless one is a word.
-            is_word = isinstance(first, str) and first not in MISSING
-            types[position] = "category" if large and is_word else "object"
-    return types
+        doubtful = header.separator == ";" and "." in found.marks
+        as_typed = range(len(header.names)) if doubtful else _naming_people(header, column)
+        # Arrow spares making millions of strings, but is slow to set up for a small file.
+        large = found.size > LARGE
+        try:
+            cells = pd.read_csv(
+                content if by_name else body,
+                skiprows=skipped,
+                compression=None,
+                sep=r"\s+" if header.separator == " " else header.separator,
+                header=None,
+                names=range(width + spare),
+                dtype=dict.fromkeys(as_typed, _ARROW if large else object),
+                keep_default_na=False,
+                na_values=[""],
+                skip_blank_lines=False,
+                skipinitialspace=" " in found.marks,  # It slows the parser down.
+            )
+        except pd.errors.ParserError as error:
+            if long_row := re.search(r"fields in line (\d+)", str(error)):
+                raise InputError(_too_long(header.row - skipped + int(long_row[1]))) from None
+            raise InputError(": a quotation mark is never closed. Close or remove it.") from None
+    return cells.astype(dict.fromkeys(as_typed, "str")) if large else cells
+
+
+def _naming_people(header: Header, column: Mapping[str, str]) -> list[int]:
+    chosen = column.get("participant", "").casefold()
+    return [
+        position
+        for position, name in enumerate(header.names)
+        if recognise(name)[0] == "participant" or name.casefold() in (chosen, numbered(chosen))
+    ]
 
 
 def _too_long(row: int) -> str:
@@ -156,17 +144,18 @@ def _too_long(row: int) -> str:
     )
 
 
-def _rows(content: bytes, separator: str) -> Iterator[tuple[list[str], int]]:
+def _rows(content: Content, separator: str) -> Iterator[tuple[list[str], int]]:
     """The first rows, each with the number of lines read so far."""
-    lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
-    stripped = map(str.strip, lines) if separator == " " else lines
-    reader = csv.reader(stripped, delimiter=separator, skipinitialspace=True)
-    return ((cells, reader.line_num) for cells in islice(reader, HEADER_WITHIN + 1))
+    with io.TextIOWrapper(opened(content), encoding="utf-8-sig", newline="") as lines:
+        stripped = map(str.strip, lines) if separator == " " else lines
+        reader = csv.reader(stripped, delimiter=separator, skipinitialspace=True)
+        yield from ((cells, reader.line_num) for cells in islice(reader, HEADER_WITHIN + 1))
 
 
-def _find_header(content: bytes, request: Request, separators: str) -> Header:
+def _find_header(content: Content, request: Request, separators: str) -> Header:
     """The row, under any separator, that names most roles; of those, the first of the fullest."""
-    start = content[:50_000]
+    with opened(content) as stream:
+        start = stream.read(50_000)
     marks = "".join(mark for mark in separators if mark.encode() in start)
     best = _NO_HEADER
     for separator in marks or separators[0]:
@@ -191,7 +180,7 @@ def _find_header(content: bytes, request: Request, separators: str) -> Header:
     return best
 
 
-def _headless(content: bytes, separator: str) -> Header | None:
+def _headless(content: Content, separator: str) -> Header | None:
     """Numbers for names, if the first row that is as wide as the rest holds a number."""
     rows = list(_rows(content, separator))
     widths = [sum(bool(cell.strip()) for cell in cells) for cells, _ in rows]
@@ -206,7 +195,7 @@ def _headless(content: bytes, separator: str) -> Header | None:
     return None
 
 
-def _best_row(content: bytes, separator: str, request: Request, best: Header) -> Header:
+def _best_row(content: Content, separator: str, request: Request, best: Header) -> Header:
     for row, (cells, lines) in enumerate(_rows(content, separator), start=1):
         names = [text(" ".join(cell.split())) for cell in cells]
         filled = [name for name in names if name]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from bodyself.data import limits
 from bodyself.data.cells import listed, number, text
-from bodyself.data.delimited import as_utf8
+from bodyself.data.encoding import as_utf8
 from bodyself.data.nested import tables_in
 from bodyself.data.request import Request, parsing
 from bodyself.data.roles import assign

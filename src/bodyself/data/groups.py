@@ -6,19 +6,27 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from bodyself.data.cells import levels, number
+from bodyself.data.cells import Levels, levels, number
 from bodyself.data.ranking import distinct_rows
 
+_DIGITS = re.compile(r"\d+")
 
-def grouped(table: pd.DataFrame, columns: Sequence[str]) -> tuple[np.ndarray, pd.DataFrame]:
-    """The number of each row's group, and each group's labels as text."""
+
+def grouped(
+    table: pd.DataFrame, columns: Sequence[str], people: Levels | None = None
+) -> tuple[np.ndarray, pd.DataFrame]:
+    """The number of each row's group, and each group's labels as text.
+
+    `people` are the `levels` of `participant`, if they are known.
+    """
     if not columns:
         return np.zeros(len(table), np.int64), pd.DataFrame(index=range(1))
     ranks, ordered = [], []
     for column in columns:
-        codes, labels = levels(table, column)
-        ordered.append(sorted(set(labels), key=natural))
-        ranks.append(pd.Index(ordered[-1]).get_indexer(labels)[codes])
+        codes, labels = people if people and column == "participant" else levels(table, column)
+        ordered.append(sorted(dict.fromkeys(labels), key=natural))
+        in_order = labels == ordered[-1]
+        ranks.append(codes if in_order else pd.Index(ordered[-1]).get_indexer(labels)[codes])
     if len(columns) == 1:
         return ranks[0], pd.DataFrame({columns[0]: pd.array(ordered[0], "str")})
     group, example = distinct_rows(ranks)
@@ -30,5 +38,5 @@ def grouped(table: pd.DataFrame, columns: Sequence[str]) -> tuple[np.ndarray, pd
 def natural(label: str) -> tuple[float, str, str]:
     """A sort key by which -2 comes before 1, p2 before p10, and numbers before words."""
     value = number(label)
-    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), label.casefold())
+    padded = _DIGITS.sub(lambda digits: digits[0].zfill(20), label.casefold())
     return np.inf if value is None else value, padded, label

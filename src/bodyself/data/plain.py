@@ -43,7 +43,7 @@ def read_plain(
         if others:
             raise InputError(f"{name}: only one table can be read here. Give --sheet one name.")
         if len(table):
-            table.index = row_index([name], np.zeros(len(table), int), table.index.to_numpy())
+            table.index = row_index([name], np.zeros(len(table), np.int8), table.index)
     else:
         raise InputError(f"A table is a file's name or a DataFrame, not a {type(data).__name__}.")
     if table.empty:

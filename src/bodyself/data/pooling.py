@@ -7,10 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from bodyself.data.ranking import distinct_rows
+from bodyself.data.ranking import blocks, numbered_rows
 
 Arrays = Mapping[str, np.ndarray]
-BLOCK = 2**16  # rows
 
 
 @dataclass(frozen=True)
@@ -43,31 +42,30 @@ class Trials:
 
     def pooled(self, inputs: Sequence[str], responses: Sequence[str]) -> "Trials":
         """One row for each distinct table, inputs and continuous response, sorted by them."""
-        if len(self.table) <= BLOCK:
-            return self._pooled(inputs, responses)
-        # A block's working arrays stay in the processor's cache, and few rows come out of it.
-        starts = range(0, len(self.table), BLOCK)
-        blocks = [self.rows(slice(at, at + BLOCK))._pooled(inputs, responses) for at in starts]
-        tables = np.hstack([block.table for block in blocks])
-        return replace(Trials.joined(blocks), table=tables)._pooled(inputs, responses)
+        parts = [self.rows(block)._pooled(inputs, responses) for block in blocks(len(self.table))]
+        if len(parts) == 1:
+            return parts[0]
+        tables = np.hstack([part.table for part in parts])
+        return replace(Trials.joined(parts), table=tables)._pooled(inputs, responses)
 
     def _pooled(self, inputs: Sequence[str], responses: Sequence[str]) -> "Trials":
         design = {name: self.design[name] for name in inputs}
         counts = {name: self.counts[name] for name in responses}
         yes = {name: self.yes[name] for name in responses if name in self.yes}
         measured = {name: self.measured[name] for name in responses if name in self.measured}
-        group, first = distinct_rows([self.table, *design.values(), *measured.values()])
-        counts = {name: np.bincount(group, x) for name, x in counts.items()}
-        yes = {name: np.bincount(group, x) for name, x in yes.items()}
-        answered = sum(counts.values(), np.zeros(len(first))) > 0
+        group, example = numbered_rows([self.table, *design.values(), *measured.values()])
+        counts = {name: np.bincount(group, x, len(example)) for name, x in counts.items()}
+        yes = {name: np.bincount(group, x, len(example)) for name, x in yes.items()}
+        answered = np.flatnonzero(sum(counts.values(), np.zeros(len(example))) > 0)
+        first = example[answered]
 
         def kept(arrays: Arrays) -> Arrays:
             return {name: x[answered] for name, x in arrays.items()}
 
         def picked(arrays: Arrays) -> Arrays:
-            return {name: x[first[answered]] for name, x in arrays.items()}
+            return {name: x[first] for name, x in arrays.items()}
 
-        table = self.table[first[answered]]
+        table = self.table[first].astype(np.int64)
         return Trials(table, picked(design), kept(counts), kept(yes), picked(measured))
 
     def split(self, tables: int) -> list["Trials"]:

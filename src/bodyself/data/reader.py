@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bodyself.data import limits, sources, units
-from bodyself.data.cells import levels, source, tidy
+from bodyself.data.cells import Levels, source, tidy, tidy_labels
 from bodyself.data.missing import blank_codes
 from bodyself.data.probes import fill_absent_stimuli
 from bodyself.data.record import Reading, blank, describe
@@ -43,6 +43,20 @@ def read(
     file. `attrs["reading"]` says how the table was understood.
     Reading the result again changes nothing.
     """
+    return read_with_people(data, column, where, yes, no, unit, missing, sheet)[0]
+
+
+def read_with_people(
+    data: Data,
+    column: Mapping[str, str] | None,
+    where: Mapping[str, object] | None,
+    yes: object,
+    no: object,
+    unit: Mapping[str, str] | None,
+    missing: object,
+    sheet: object,
+) -> tuple[pd.DataFrame, Levels]:
+    """As `read`, with the `levels` of `participant`, which take long to find again."""
     column = {_role(role): str(name).strip() for role, name in (column or {}).items()}
     unit = {_role(role): units.symbol(_role(role), name) for role, name in (unit or {}).items()}
     wanted = {str(name): wanted_values(values) for name, values in (where or {}).items()}
@@ -67,13 +81,12 @@ def read(
     if "trials" not in column and "trials" not in settled:
         refuse_trial_numbers(table)
     table = read_responses(table, roles, wanted_values(yes), wanted_values(no), settled, reading)
-    person, names = levels(table, "participant")
+    person, names = tidy_labels(table, "participant")
     where_from = next(iter(reading["files"]), "The table")
     remedy = "Check which column names them, or choose some with --where."
     limits.check(where_from, len(set(names)), limits.PARTICIPANTS, "participants", remedy)
     if "participant" not in column and "participant" not in settled:
         _refuse_row_numbers(table, person)
-    table["participant"] = pd.array(names, dtype="str").take(person)
     units.convert_units(table, roles, person, unit, settled, reading)
     read_stimulus(table, "stimulus" in column, reading)
     fill_absent_stimuli(table, reading)
@@ -87,7 +100,7 @@ def read(
     reading["rows"] = len(table)
     reading["notes"] = describe(reading, list(dict.fromkeys(names)))
     table.attrs = {"reading": reading}
-    return table
+    return table, (person, names)
 
 
 def _role(name: str) -> str:

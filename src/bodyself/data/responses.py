@@ -1,5 +1,8 @@
 """The standard responses of a table, and the rows that have none."""
 
+from functools import reduce
+from operator import and_
+
 import numpy as np
 import pandas as pd
 
@@ -50,7 +53,7 @@ def read_responses(
     if counts or "drift" in table:
         _refuse_files_without_response(table, roles)
         responses = [table[role].to_numpy() for role in RESPONSES if role in table]
-        unanswered = np.logical_and.reduce([np.isnan(values) for values in responses])
+        unanswered = reduce(and_, map(np.isnan, responses))
     if "trials" in table:
         refuse(table, "trials", np.isnan(trials) & ~unanswered, "but the row needs its trials.")
         trials = np.nan_to_num(trials, nan=1)
@@ -74,8 +77,8 @@ def _refuse_new_coding(reading: Reading, yes: list[str], no: list[str]) -> None:
 
 def _refuse_files_without_response(table: pd.DataFrame, roles: list[dict[str, str]]) -> None:
     """All of such a file would otherwise pass for trials that were not answered."""
-    lacking = np.array([each.keys().isdisjoint(RESPONSES) for each in roles])[table.index.codes[0]]
-    if lacking.any():
+    lacking = np.array([each.keys().isdisjoint(RESPONSES) for each in roles])
+    if lacking.any() and (lacking := lacking[table.index.codes[0]]).any():
         name = next(
             source(table, role) for role in RESPONSES if any(role in each for each in roles)
         )

@@ -24,22 +24,19 @@ def drop_empty(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     """The table without its blank rows, which hold nothing to count."""
     added = reading["roles"].get("participant") in (FROM_PATH, FROM_NOWHERE)
     columns = [name for name in table if not (added and name == "participant")]
-    blank = np.arange(len(table))
+    blank = np.ones(len(table), dtype=bool)
     # Numeric columns go first: they rule out nearly every row at little cost.
     for name in sorted(columns, key=lambda name: table[name].dtype.kind == "O"):
-        values = table[name] if len(blank) == len(table) else table[name].iloc[blank]
-        if values.dtype.kind == "O":
-            codes, cells = distinct(values)
-            blank = blank[np.array([not cell for cell in cells])[codes]]
+        if table[name].dtype.kind == "O":
+            codes, cells = distinct(table[name].iloc[blank])
+            blank[blank] = np.array([not cell for cell in cells])[codes]
         else:
-            blank = blank[values.isna().to_numpy()]
-        if not len(blank):
+            blank &= table[name].isna().to_numpy()
+        if not blank.any():
             return table
-    if len(blank) == len(table):
+    if blank.all():
         raise InputError(f"{table.index[0][0]} has no rows under its header.")
-    keep = np.ones(len(table), dtype=bool)
-    keep[blank] = False
-    return table[keep]
+    return table[~blank]
 
 
 def wanted_values(given: object) -> list[str]:

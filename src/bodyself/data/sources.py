@@ -45,7 +45,7 @@ def from_files(
     # An empty part would turn every numeric column into objects.
     table = pd.concat([part for part in parts if len(part)])
     file = np.repeat(np.arange(len(parts), dtype=np.min_scalar_type(-len(parts))), lengths)
-    table.index = row_index(names, file, table.index.to_numpy())
+    table.index = row_index(names, file, table.index)
     nameless = np.array(["participant" not in each for each in roles])
     if nameless[np.flatnonzero(lengths)].any():
         # Several sheets of a workbook are like files in a folder.
@@ -118,7 +118,7 @@ def from_frame(frame: pd.DataFrame, column: dict[str, str], reading: Reading) ->
     limits.check_shape("The table", *frame.shape)
     index = frame.index
     if list(index.names) != INDEX:
-        index = row_index(["the table"], np.zeros(len(frame), dtype=int), np.arange(len(frame)))
+        index = row_index(["the table"], np.zeros(len(frame), np.int8), pd.RangeIndex(len(frame)))
         # groupby leaves the participant and the delay in the index.
         named = [name for name in frame.index.names if name is not None and name not in frame]
         frame = frame.reset_index(named) if named else frame

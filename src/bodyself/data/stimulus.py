@@ -25,8 +25,8 @@ def read_stimulus(table: pd.DataFrame, chosen: bool, reading: Reading) -> None:
         needed = "delay"
     else:
         return
-    if "detected" in table:
-        lacking = np.isnan(table[needed].to_numpy()) & ~np.isnan(table["detected"].to_numpy())
+    if "detected" in table and (empty := np.isnan(table[needed].to_numpy())).any():
+        lacking = empty & ~np.isnan(table["detected"].to_numpy())
         problem = "though the row has an answer. Fill it in, or choose rows with --where."
         refuse(table, needed, lacking, problem)
 

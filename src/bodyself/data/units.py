@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bodyself.data.cells import listed, numbers, put, refuse, source
+from bodyself.data.ranking import blocks, distinct_values, numbered_rows
 from bodyself.data.record import Reading
 from bodyself.data.roles import recognise
 from bodyself.errors import InputError, unknown
@@ -30,6 +31,7 @@ _SYMBOLS = {
 
 # The longest delay of an experiment is taken to lie between 20 ms and 5 s.
 MOST_SECONDS, LEAST_MILLISECONDS = 5.0, 20.0
+LARGEST = 1e12
 _REMEDY = "--unit delay=ms or --unit delay=s"
 
 
@@ -91,11 +93,12 @@ def convert_units(
         if role != "delay" and not any(found):
             continue
         values = numbers(table, role)
-        huge = (values > 1e12) | (values < -1e12)
-        refuse(table, role, huge, f"which is too large for a {role}. Correct it.")
+        if max(np.fmax.reduce(values), -np.fmin.reduce(values)) > LARGEST:
+            problem = f"which is too large for a {role}. Correct it."
+            refuse(table, role, np.abs(values) > LARGEST, problem)
         if role == "delay":
             found = _judge_delays(table, values, person, found, trusted=role in unit)
-        put(table, role, _scaled(values, role, found, file))
+        put(table, role, _scaled(values, table[role].dtype.kind == "i", role, found, file))
         reading["units"][role] = ", ".join(sorted(set(found) - {""}))
         reading["units_from"][role] = origin
 
@@ -106,15 +109,18 @@ def _header_unit(role: str, name: str) -> str:
     return symbol(role, stated, remedy) if stated else ""
 
 
-def _scaled(values: np.ndarray, role: str, units: list[str], file: np.ndarray) -> np.ndarray:
+def _scaled(
+    values: np.ndarray, whole: bool, role: str, units: list[str], file: np.ndarray
+) -> np.ndarray:
     """Values in the role's own unit, given each file's unit and each row's file."""
     factors = np.array([FACTORS[role].get(unit, 1.0) for unit in units])
-    if (factors != 1).any():
-        values = values * factors[file]
-    elif not _is_fraction(values).any() and not np.signbit(values[values == 0]).any():
+    if (factors == 1).all() and whole:
         return values
+    scaled = values * (factors[file] if len(set(factors)) > 1 else factors[0])
     # Rounded so that 0.083 s and 83 ms are the same number, and their trials pool.
-    return np.round(values, 9) + 0.0
+    np.round(scaled, 9, out=scaled)
+    scaled += 0.0  # -0.0 becomes 0.0.
+    return scaled
 
 
 def _judge_delays(
@@ -125,7 +131,13 @@ def _judge_delays(
     Sizes that contradict each other are always refused, and those that contradict the stated unit
     are unless it is `trusted`. `person` is a code for each row's participant.
     """
-    groups = _sizes(table, delay, person)
+    found = distinct_values(delay)
+    size = np.abs(found[found != 0])
+    may_be_mixed = (size <= 2 * MOST_SECONDS).any() and (size >= LEAST_MILLISECONDS).any()
+    if may_be_mixed or len(stated) > 1:
+        groups = _sizes(delay, table.index.codes[0], person)
+    else:  # It does not matter whose the delays are.
+        groups = _sizes(found, *np.zeros((2, len(found)), int))
     groups["unit"] = np.array(stated)[groups["file"]]
     judged = "ms"
     for unit, alike in groups.groupby("unit"):
@@ -154,13 +166,12 @@ def _judge_delays(
                     f"the header states. Settle it with {_REMEDY}."
                 )
     if not trusted and len(set(stated)) == 1 and groups["fractions"].any():
-        _refuse_twins(table, delay)
+        _refuse_twins(table, delay, found)
     return [unit or judged for unit in stated]
 
 
-def _refuse_twins(table: pd.DataFrame, delay: np.ndarray) -> None:
+def _refuse_twins(table: pd.DataFrame, delay: np.ndarray, found: np.ndarray) -> None:
     """Levels such as 0.083 beside 83 show a change of unit within one participant's rows."""
-    found = pd.unique(delay)
     small = found[(found != 0) & (np.abs(found) < 1)]
     twins = small[np.isin(np.round(small * 1000, 9), found[np.abs(found) >= LEAST_MILLISECONDS])]
     between = (np.abs(found) >= 1) & (np.abs(found) < LEAST_MILLISECONDS)
@@ -173,28 +184,23 @@ def _refuse_twins(table: pd.DataFrame, delay: np.ndarray) -> None:
         refuse(table, "delay", np.isin(delay, twins), problem)
 
 
-def _sizes(table: pd.DataFrame, delay: np.ndarray, person: np.ndarray) -> pd.DataFrame:
+def _sizes(delay: np.ndarray, file: np.ndarray, person: np.ndarray) -> pd.DataFrame:
     """The longest delay of each participant in each file. Zero says nothing about the unit."""
-    file = table.index.codes[0]
-    # Rows come in runs of one participant, which NumPy reduces far faster than a groupby.
-    starts = np.flatnonzero(np.r_[True, (person[1:] != person[:-1]) | (file[1:] != file[:-1])])
-    runs = pd.DataFrame(
-        {
-            "file": file[starts],
-            "person": person[starts],
-            "row": starts,
-            "longest": np.fmax(np.fmax.reduceat(delay, starts), -np.fmin.reduceat(delay, starts)),
-            "fractions": np.logical_or.reduceat(_is_fraction(delay), starts),
-        }
+    parts = []
+    for block in blocks(len(delay)):
+        group, example = numbered_rows([file[block], person[block]])
+        size, longest = np.abs(delay[block]), np.zeros(len(example))
+        np.fmax.at(longest, group, size)
+        fractions = np.zeros(len(example), bool)
+        fractions[group[size > np.floor(size)]] = True
+        parts.append([x[longest > 0] for x in (block.start + example, longest, fractions)])
+    row, longest, fractions = map(np.concatenate, zip(*parts, strict=True))
+    found = pd.DataFrame({"row": row, "longest": longest, "fractions": fractions})
+    return (
+        found.assign(file=file[row], person=person[row])
+        .groupby(["file", "person"], as_index=False)
+        .max()
     )
-    groups = runs.groupby(["file", "person"], as_index=False).max()
-    return groups[groups["longest"] > 0].copy()
-
-
-def _is_fraction(values: np.ndarray) -> np.ndarray:
-    """In parts, as a working copy of a long column costs more than the arithmetic."""
-    parts = np.array_split(values, len(values) // 2**16 + 1)
-    return np.concatenate([part > np.floor(part) for part in parts])
 
 
 def _refuse_mixed(table: pd.DataFrame, groups: pd.DataFrame, is_stated: bool) -> None:

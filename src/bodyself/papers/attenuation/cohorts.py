@@ -7,7 +7,6 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from bodyself.analysis.cohort import Cohort
 from bodyself.analysis.predictions import MOST_LEVELS, binned
 from bodyself.api.setup import Options, Setup, prepare
 from bodyself.data import find
@@ -128,7 +127,7 @@ def _read(
     usual = find(setup.table, usual_by) if usual_by else None
     columns = [require(setup.table, name) for name in by] or ([usual] if usual else [])
     columns = [name for name in dict.fromkeys(columns) if name != "participant"]
-    cohort = Cohort.of(setup.table, setup.models, setup.design, columns)
+    cohort = setup.cohort(columns)
     trials = cohort.trials.pooled(list(setup.models[0].inputs), ["detected"])
     levels = cohort.tables[columns].agg(", ".join, axis=1) if columns else UNSPLIT
     labels = cohort.tables.assign(condition=levels)[LABELS].iloc[trials.table]
