@@ -30,12 +30,14 @@ def test_speech_delay_evidence_and_thresholds(real_data, reference):
     ).all()
 
 
-def test_a_users_model_reproduces_the_published_heading_evidence(real_data, root):
+@pytest.mark.parametrize("seed", [0, 2, 7])
+def test_a_users_model_reproduces_the_published_heading_evidence(real_data, root, seed):
     fits = bodyself.fit(
         real_data / "heading-unity" / "unity.csv",
         f"{root / 'examples' / 'heading.py'}:observer",
         where={"participant": [1, 2, 3]},
         vary={"sigma_visual": "noise_level"},
+        seed=seed,
     ).fits
     # Published in lacerbi/infbench, for the data of Acerbi et al. (2018).
     assert fits["log_evidence"].tolist() == pytest.approx([-504.048, -446.402, -601.866], abs=0.3)

@@ -25,3 +25,11 @@ def test_refitting_to_its_own_draws_recovers_a_mixture():
     np.testing.assert_allclose(found.shares[order], TWO.shares, atol=0.02)
     np.testing.assert_allclose(found.centres[order], TWO.centres, atol=0.05)
     np.testing.assert_allclose(found.shapes[order], TWO.shapes, atol=0.08)
+
+
+def test_a_component_survives_settling_on_copies_of_a_few_points():
+    random = np.random.default_rng(0)
+    points = np.vstack([random.normal(size=(500, 3)), [[9, 8, 7], [8, 9, 9]] * 250])
+    weights = np.full(1000, 1e-3)
+    fitted = Mixture.around(points, weights, 2).refitted(points, weights, steps=25)
+    assert np.isfinite(fitted.log_density(points)).all()

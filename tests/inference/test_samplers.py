@@ -4,8 +4,8 @@ import jax
 import numpy as np
 import pytest
 from numpyro.distributions import BernoulliLogits, Normal
-from scipy.special import log_expit, logsumexp
-from scipy.stats import norm
+from scipy.special import expit, log_expit, logsumexp
+from scipy.stats import logistic, norm
 
 from bodyself import Column, Model, Parameter
 from bodyself.data.pooling import Trials
@@ -65,6 +65,28 @@ def test_the_evidence_is_right_and_scatters_as_its_error_says(name, target):
     assert 0.55 < errors.std() < 1.5
     means = np.mean([one.weights @ one.points for one in samples], axis=0)
     np.testing.assert_allclose(means, mean, atol=0.04)
+
+
+def test_a_mixture_reaches_along_the_arms_where_a_parameter_stops_mattering():
+    """Of two variances only the sum is known, so either may vanish."""
+
+    def density(points):
+        total = np.hypot(*expit(points[:, :2]).T)
+        others = norm.logpdf(points[:, 2:], 0, 0.1).sum(1)
+        return norm.logpdf(total, 0.1, 0.01) + others, logistic.logpdf(points[:, :2]).sum(1)
+
+    wide = Mixture(np.ones(1), np.zeros((1, 6)), 2.7 * np.eye(6)[None])
+    shape = np.diag([0.2, 0.2, 0.01, 0.01, 0.01, 0.01])
+    guess = Mixture(np.ones(1), np.array([[-2.6, -2.6, 0, 0, 0, 0]]), shape[None])
+    samples = [adaptive.sample(density, guess, wide, np.random.default_rng(i)) for i in range(12)]
+    samples = [one for one in samples if one]  # Another sampler would take the rest.
+    assert len(samples) > 6
+    # Under flat priors the evidence is the length of a quarter circle, and the angle is uniform.
+    evidence = np.mean([one.log_evidence for one in samples])
+    assert evidence == pytest.approx(np.log(np.pi / 2 * 0.1), abs=0.025)
+    angles = [(np.arctan2(*expit(one.points[:, :2]).T), one.weights) for one in samples]
+    in_arm = np.mean([weights @ (angle < 0.02 * np.pi / 2) for angle, weights in angles])
+    assert in_arm == pytest.approx(0.02, rel=0.25)
 
 
 def test_shared_draws_give_a_table_the_same_result_in_any_company(target):

@@ -2,6 +2,10 @@
 
 The proposal starts at the modes and is refitted to the weighted draws. The estimate then comes
 from fresh draws alone, so the fitting cannot flatter its standard error.
+
+Where a parameter stops mattering, as a noise does near 0, the posterior has a long, thin arm along
+that axis. No fit reaches it, and the weights would not show what was missed. So some draws are
+spread as widely as the prior along one axis at a time.
 """
 
 from collections.abc import Callable
@@ -24,7 +28,8 @@ from bodyself.inference.sample import (
 
 BATCH = 1024
 MOST_ROUNDS = 5
-DEFENCE = 0.1  # the share of draws from the prior's surroundings, in case a region was missed
+ARMS = 0.35  # the share of draws that are spread along one axis
+DEFENCE = 0.05  # the share of draws from the prior's surroundings, in case a region was missed
 LEAST_EFFICIENCY = 0.02  # below it, refitting is rarely worth the time
 WIDENING = 1.25  # of the fitted scale matrices: too narrow a proposal costs far more than too wide
 MOST_DRAWS = 64 * BATCH
@@ -50,7 +55,9 @@ def sample(
     """
 
     def draw(fitted: Mixture, count: int) -> Round:
-        proposal = replace(fitted, shapes=WIDENING * fitted.shapes).blended(wide, DEFENCE)
+        core = replace(fitted, shapes=WIDENING * fitted.shapes)
+        arms = core.stretched(wide.shapes[0].diagonal())
+        proposal = core.blended(arms, ARMS).blended(wide, DEFENCE)
         points = proposal.sample(random, count)
         log_weights = sum(density(points)) - proposal.log_density(points)
         return Round(points, log_weights, effective_size(log_weights))

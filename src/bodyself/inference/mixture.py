@@ -27,11 +27,21 @@ class Mixture:
         centres = seeds if count > 1 else centre[None]
         return cls(np.full(count, 1 / count), centres, np.repeat(shape[None], count, axis=0))
 
-    def blended(self, other: Self, share: float) -> "Mixture":
+    def blended(self, other: "Mixture", share: float) -> "Mixture":
         return Mixture(
             np.concatenate([(1 - share) * self.shares, share * other.shares]),
             np.concatenate([self.centres, other.centres]),
             np.concatenate([self.shapes, other.shapes]),
+        )
+
+    def stretched(self, variances: np.ndarray) -> "Mixture":
+        """Each component in d copies, each with one of the d `variances` added along its axis."""
+        dimensions = len(variances)
+        added = np.diag(variances) * np.eye(dimensions)[:, :, None]
+        return Mixture(
+            np.repeat(self.shares, dimensions) / dimensions,
+            np.repeat(self.centres, dimensions, axis=0),
+            (self.shapes[:, None] + added).reshape(-1, dimensions, dimensions),
         )
 
     def sample(self, random: np.random.Generator, count: int) -> np.ndarray:
@@ -50,6 +60,7 @@ class Mixture:
         """Expectation-maximisation on weighted points (Cappé et al. 2008)."""
         dimensions = points.shape[1]
         effective = 1 / (weights @ weights)
+        floor = 1e-9 * np.diag(points.var(0))  # A component may settle on copies of one point.
         mixture: Mixture = self
         for _ in range(steps):
             distances = mixture._distances(points)
@@ -63,9 +74,9 @@ class Mixture:
             centres = pull @ points / pull.sum(1, keepdims=True)
             offsets = points.T - centres[:, :, None]
             shapes = (offsets * pull[:, None]) @ offsets.mT / shares[:, None, None]
-            # A component fitted to few points keeps some of its old shape, and cannot collapse.
+            # A component fitted to few points keeps some of its old shape.
             trust = (shares / (shares + dimensions / effective))[:, None, None]
-            shapes = trust * shapes + (1 - trust) * mixture.shapes[alive]
+            shapes = trust * shapes + (1 - trust) * mixture.shapes[alive] + floor
             mixture = Mixture(shares / shares.sum(), centres, shapes)
         return mixture
 
