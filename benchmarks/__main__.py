@@ -23,7 +23,7 @@ SECTIONS = [
 ]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
+parser.add_argument("sections", nargs="*", help=f"{', '.join(SECTIONS)}; and gpu, by name only")
 jax.config.update("jax_enable_x64", True)  # The peers get the same precision.
 
 missed = False

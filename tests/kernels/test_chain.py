@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bodyself.kernels import chain
-from bodyself.kernels.float64 import in_float64
+from bodyself.kernels.scope import in_scope
 
 log_likelihood, filtered, smoothed = (
-    in_float64(jax.jit(f)) for f in (chain.log_likelihood, chain.filtered, chain.smoothed)
+    in_scope(jax.jit(f)) for f in (chain.log_likelihood, chain.filtered, chain.smoothed)
 )
 ONE_WAY = np.array([[0.7, 0.3, 0], [0, 0.6, 0.4], [0, 0, 1]])
 

@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bodyself.kernels import chain, runs, small
-from bodyself.kernels.float64 import in_float64
+from bodyself.kernels.scope import in_scope
 
 STEPS = 64
 share_of_run = jax.jit(runs.share_of_run, static_argnums=(2, 4))
 
 
-@in_float64
+@in_scope
 @jax.jit
 def both(start, transition, emissions, lengths):
     observed = [(list(emission), n) for emission, n in zip(emissions, lengths, strict=True)]
@@ -59,5 +59,5 @@ def test_the_share_of_a_run_is_its_mean_over_every_path(seed, state):
     paths = np.indices([3] * 5).reshape(5, -1)
     weights = before[paths[0]] * np.array(matrix)[paths[:-1], paths[1:]].prod(0) * after[paths[-1]]
     expected = np.average((paths[1:] == state).mean(0), weights=weights)
-    share = in_float64(share_of_run)(list(before), [list(x) for x in matrix], 4, list(after), state)
+    share = in_scope(share_of_run)(list(before), [list(x) for x in matrix], 4, list(after), state)
     assert float(share) == pytest.approx(expected, abs=1e-12)

@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 from scipy.special import expit, logit
 
 import bodyself
-from bodyself.kernels.float64 import in_float64
+from bodyself.kernels.scope import in_scope
 from bodyself.observers.delay_hmm import CAVEATS, CHAIN_PARAMETERS, derive, relabel
 
 NAMES = list(CHAIN_PARAMETERS)
 SETTINGS = {"p_common": 0.5, "step": 10.0}
 DEFAULTS = {name: default for name, (_, default) in CHAIN_PARAMETERS.items()} | SETTINGS
 observers = st.fixed_dictionaries({name: st.floats(0.02, 0.98) for name in NAMES})
-derived, relabelled = (in_float64(jax.jit(f)) for f in (derive, relabel))
+derived, relabelled = (in_scope(jax.jit(f)) for f in (derive, relabel))
 
 
 def stepwise_odds(values, lag):

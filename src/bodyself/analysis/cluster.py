@@ -9,7 +9,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from bodyself.errors import InputError
-from bodyself.kernels.float64 import in_float64
+from bodyself.kernels.scope import in_scope
 from bodyself.kernels.threads import on_one_core, serial_blas
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ def _explained(error: BaseException) -> BaseException:
 def _run(expected: str, work: bytes, task: bytes) -> Any:
     if (found := version("bodyself")) != expected:
         raise InputError(f"A worker has bodyself {found}, but this is {expected}. Use one version.")
-    function, argument = in_float64(_loaded)(work), in_float64(pickle.loads)(task)
+    function, argument = in_scope(_loaded)(work), in_scope(pickle.loads)(task)
     with serial_blas():
         return on_one_core(function, argument)
 

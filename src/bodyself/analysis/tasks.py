@@ -12,7 +12,7 @@ from bodyself.analysis.checkpoints import Checkpoints
 from bodyself.analysis.cluster import Scheduler, Workers, on_cluster
 from bodyself.data.paths import expanded
 from bodyself.data.pooling import Arrays
-from bodyself.kernels.float64 import in_float64
+from bodyself.kernels.scope import in_scope
 from bodyself.kernels.threads import cores, on_one_core, serial_blas
 
 Task = TypeVar("Task")
@@ -78,7 +78,7 @@ def _keep(kept: Checkpoints, number: int, outcome: Future[Arrays], finished: Any
 @contextmanager
 def _here(function: Callable[[Any], Arrays], count: int) -> Iterator[Workers]:
     """A thread a core. Tasks too few to fill the cores spread their own work instead."""
-    run = partial(on_one_core, function) if count >= cores() else in_float64(function)
+    run = partial(on_one_core, function) if count >= cores() else in_scope(function)
     pool = ThreadPoolExecutor(cores())
     try:
         with serial_blas():

@@ -9,7 +9,7 @@ from bodyself.api.naming import Named, blaming, build
 from bodyself.api.setup import Options, prepare
 from bodyself.data.ranking import distinct_rows
 from bodyself.data.reader import Data
-from bodyself.kernels.float64 import in_float64
+from bodyself.kernels.scope import in_scope
 from bodyself.model.check import problems
 from bodyself.model.formula import default
 from bodyself.model.priors import describe_prior
@@ -18,7 +18,7 @@ from bodyself.observers import BUILT_IN, TYPICAL
 MOST_CHECKED = 256  # distinct rows
 
 
-@in_float64
+@in_scope
 def models(model: Named | None = None) -> pd.DataFrame:
     """The built-in models, or one model's columns, parameters and derived quantities."""
     if model is None:
@@ -52,7 +52,7 @@ def models(model: Named | None = None) -> pd.DataFrame:
     return table
 
 
-@in_float64
+@in_scope
 def check_model(model: Named, design: Data, **options: Unpack[Options]) -> list[str]:
     """Try a model on a design under draws from its prior, and list what is wrong with it.
 

@@ -21,12 +21,12 @@ from bodyself.data.cells import require
 from bodyself.data.reader import Data
 from bodyself.errors import InputError
 from bodyself.inference.individual import DRAWS
-from bodyself.kernels.float64 import in_float64
+from bodyself.kernels.scope import in_scope
 from bodyself.model import Model
 from bodyself.results import Study
 
 
-@in_float64
+@in_scope
 def fit(
     data: Data,
     models: Named | Sequence[Named] | None = None,

@@ -38,7 +38,7 @@ from bodyself.api.virtual import (
 )
 from bodyself.data.reader import Data
 from bodyself.errors import InputError
-from bodyself.kernels.float64 import in_float64
+from bodyself.kernels.scope import in_scope
 from bodyself.results.power import Power
 
 PARTICIPANTS = (6, 10, 15, 20, 30)
@@ -47,7 +47,7 @@ MOST_FITS = 20_000_000
 MOST_IMPOSSIBLE = 0.5  # the share of observers that may be unable to have the effect
 
 
-@in_float64
+@in_scope
 def power(
     model: Named,
     design: Data,

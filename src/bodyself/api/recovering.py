@@ -31,7 +31,7 @@ from bodyself.data.pooling import Trials
 from bodyself.data.reader import Data
 from bodyself.errors import InputError, unknown
 from bodyself.inference.target import Target
-from bodyself.kernels.float64 import in_float64
+from bodyself.kernels.scope import in_scope
 from bodyself.model import Model
 from bodyself.model.formula import Formula
 from bodyself.results.recovery import Recovery
@@ -39,7 +39,7 @@ from bodyself.results.recovery import Recovery
 FEWEST, MOST = 10, 1_000_000  # data sets of each model
 
 
-@in_float64
+@in_scope
 def recover(
     models: Named | Sequence[Named],
     design: Data,

@@ -16,7 +16,7 @@ from bodyself.data.ranking import distinct_rows
 from bodyself.data.reader import Data
 from bodyself.data.roles import COMPLEMENT
 from bodyself.errors import InputError
-from bodyself.kernels.float64 import in_float64
+from bodyself.kernels.scope import in_scope
 from bodyself.model import Model
 from bodyself.model.formula import Formula, defaults
 
@@ -24,7 +24,7 @@ MOST_TRIALS = 50_000_000
 MOST_EXPLAINED = 10_000
 
 
-@in_float64
+@in_scope
 def predict(model: Named, design: Data, **options: Unpack[Options]) -> pd.DataFrame:
     """The design, with the expected value of each response: a probability for a yes/no one.
 
@@ -36,7 +36,7 @@ def predict(model: Named, design: Data, **options: Unpack[Options]) -> pd.DataFr
     return _noted(_as_given(setup).assign(**{name: means[name] for name in built.responses}), setup)
 
 
-@in_float64
+@in_scope
 def simulate(
     model: Named,
     design: Data,
@@ -82,7 +82,7 @@ def simulate(
     return _noted(trials.assign(**{f"true_{x}": truth[x][person] for x in varying}), setup)
 
 
-@in_float64
+@in_scope
 def explain(model: Named, design: Data, **options: Unpack[Options]) -> pd.DataFrame:
     """The observer's beliefs through each distinct trial of a design, in long form.
 

@@ -17,6 +17,7 @@ from bodyself.data.groups import grouped
 from bodyself.data.reader import Data, read_with_people
 from bodyself.data.roles import SYNONYMS
 from bodyself.errors import InputError, unknown
+from bodyself.kernels.scope import in_scope
 from bodyself.model import Model
 from bodyself.model.check import check_shapes
 from bodyself.model.priors import parse_prior
@@ -61,6 +62,7 @@ class Setup:
         return Cohort.of(self.table, self.models, self.design, by, self.people)
 
 
+@in_scope
 def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setup:
     """Read the table, and build and reshape the models: the usual ones if none is `named`."""
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}

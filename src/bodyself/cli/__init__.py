@@ -45,6 +45,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         run, given, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
         if run in COMMANDS:
             use_compilation_cache()
+            if "JAX_DEFAULT_DEVICE" not in os.environ:  # Starting an unused GPU takes time.
+                os.environ.setdefault("JAX_PLATFORMS", "cpu")
         run(*given.args, **given.kwargs)
         sys.stdout.flush()
     except KeyboardInterrupt:

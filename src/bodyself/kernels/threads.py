@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from bodyself.kernels.float64 import in_float64
+from bodyself.kernels.scope import in_scope
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -33,7 +33,7 @@ def on_one_core(function: Callable[[Item], Result], item: Item) -> Result:
     """`function(item)`, as one of many that already fill the cores: `in_threads` adds none."""
     token = _one_core.set(True)
     try:
-        return in_float64(function)(item)
+        return in_scope(function)(item)
     finally:
         _one_core.reset(token)
 
@@ -46,6 +46,6 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
     pool = ThreadPoolExecutor(min(cores(), 8))
     try:
         with serial_blas():
-            yield from pool.map(in_float64(function), items)
+            yield from pool.map(in_scope(function), items)
     finally:
         pool.shutdown(cancel_futures=True)

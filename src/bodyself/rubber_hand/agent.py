@@ -12,8 +12,8 @@ from jax import Array
 from numpy.typing import ArrayLike
 
 from bodyself.errors import InputError, unknown
-from bodyself.kernels.float64 import in_float64
 from bodyself.kernels.precision import Belief
+from bodyself.kernels.scope import in_scope
 from bodyself.rubber_hand.hypotheses import Hypotheses, rubber_hand
 from bodyself.rubber_hand.perception import Mind, perceive
 from bodyself.rubber_hand.settings import agent_settings
@@ -47,7 +47,7 @@ class Agent:
     and the agent keeps nothing but its current belief.
     """
 
-    @in_float64
+    @in_scope
     def __init__(
         self, hypotheses: Hypotheses | Mapping[str, ArrayLike] | None = None, **settings: Any
     ) -> None:
@@ -78,7 +78,7 @@ class Agent:
         """Forget everything."""
         self._packed = self._start.copy()
 
-    @in_float64
+    @in_scope
     def step(self, signals: ArrayLike | Mapping[str, float], dt: float) -> Estimate:
         """Take in one value for each signal, `dt` seconds after the last.
 

@@ -14,8 +14,8 @@ import numpy as np
 from jax import Array
 
 from bodyself.errors import InputError, unknown
-from bodyself.kernels.float64 import in_float64
 from bodyself.kernels.precision import Belief, Learning, update
+from bodyself.kernels.scope import in_scope
 from bodyself.rubber_hand.hypotheses import Hypotheses
 
 SELECTIONS = ("least", "softmax", "average")
@@ -143,7 +143,7 @@ def perceive(mind: Mind, belief: Belief, signals: Array, dt: Any) -> tuple[Belie
     return new, percept
 
 
-@in_float64
+@in_scope
 def follow(
     mind: Mind,
     signals: np.ndarray,

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from bodyself.api.setup import Options, Progress, as_list
 from bodyself.data.reader import Data
 from bodyself.errors import InputError
-from bodyself.kernels.float64 import in_float64
+from bodyself.kernels.scope import in_scope
 from bodyself.kernels.threads import in_threads
 from bodyself.papers.attenuation import analyses, checks, cohorts, tables
 from bodyself.papers.attenuation.analyses import Optimum
@@ -17,7 +17,7 @@ from bodyself.papers.attenuation.figures import draw_figures
 from bodyself.papers.reproduction import Check
 
 
-@in_float64
+@in_scope
 def attenuation(
     *,
     seed: int,
