@@ -21,7 +21,7 @@ def write_draws(draws: xr.Dataset, path: Path) -> None:
     # Through memory, because HDF5 does not fail cleanly on a full disk.
     buffer = BytesIO()
     draws.to_netcdf(buffer, group="posterior", engine="h5netcdf")
-    path.write_bytes(buffer.getbuffer())
+    path.write_bytes(buffer.getvalue())
 
 
 def read_draws(path: Path) -> xr.Dataset:
