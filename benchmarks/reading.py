@@ -54,6 +54,7 @@ def other_forms(table):
     windows = {"encoding": "utf-8-sig", "lineterminator": "\r\n"}
     yield "And a condition, yes/no, seconds, numbers for names, BOM and CR LF", worded, windows
     yield "Five columns, with semicolons and decimal commas", usual, {"sep": ";", "decimal": ","}
+    yield "Five columns, with tabs", usual, {"sep": "\t"}
     yield "Five columns, with the rows shuffled", usual.sample(frac=1, random_state=0), {}
 
 

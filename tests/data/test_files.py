@@ -214,3 +214,28 @@ def test_a_name_that_starts_with_a_tilde_need_not_be_a_home(tmp_path, monkeypatc
     monkeypatch.chdir(tmp_path)
     (tmp_path / "~old.csv").write_text("delay,detected\n0,0\n200,1\n")
     assert read("~old.csv")["delay"].tolist() == [0, 200]
+
+
+@pytest.mark.parametrize("labels", [["01", "02"], ["0.50", "1.0"], ["TRUE", "FALSE"]])
+def test_a_word_in_one_file_or_block_does_not_split_a_condition(tmp_path, labels):
+    header, word = "delay,same,block\n", "50,1,practice\n"
+    rows = "".join(f"50,1,{label}\n" for label in labels)
+    long = header + word + rows * 2**18
+    write(tmp_path, {"x/a.csv": header + word + rows, "x/b.csv": header + rows, "long.csv": long})
+    for name in ("x", "long.csv"):
+        assert set(read(tmp_path / name)["block"]) == {"practice", *labels}
+
+
+@pytest.mark.parametrize("separator", ";\t| ")
+def test_a_delay_that_may_be_a_thousand_is_not_taken_for_one(tmp_path, separator):
+    content = "delay,same\n0,1\n500,1\n{},0\n".replace(",", separator)
+    write(tmp_path, {"a.txt": content.format("1.000"), "b.txt": content.format("83.5")})
+    with pytest.raises(InputError, match=r"row 4: column 'delay' holds '1.000'.*thousands"):
+        read(tmp_path / "a.txt")
+    assert read(tmp_path / "b.txt")["delay"].tolist() == [0, 500, 83.5]
+
+
+def test_a_file_name_in_an_old_encoding_is_pointed_out(tmp_path):
+    write(tmp_path, {"ann.csv": TRIALS, "m\udcfcller.csv": TRIALS})
+    with pytest.raises(InputError, match=r"ller.csv' is in an old encoding"):
+        read(tmp_path)

@@ -240,3 +240,14 @@ def test_own_missing_codes():
     assert trials_of(frame.drop(1), missing="99.0") == [["99", 0, 0]]
     with pytest.raises(InputError, match="'delay' is empty"):
         read(frame, missing=99)
+
+
+def test_single_precision_delays_are_the_decimals_that_were_meant(tmp_path):
+    frame = TABLE.assign(delay=np.float32(TABLE["delay"] / 1000))
+    frame.to_parquet(tmp_path / "a.parquet")
+    assert trials_of(frame) == trials_of(tmp_path / "a.parquet") == ROWS
+    assert frame["delay"].dtype == np.float32
+
+
+def test_a_column_of_lists_does_no_harm():
+    assert trials_of(TABLE.assign(keys=[["f"], ["f", "j"], None, []]), missing=-999) == ROWS

@@ -214,6 +214,11 @@ def tidy(values: pd.Series) -> pd.Series:
     """A text column as a clean file would give it: stripped, and numeric if all of it is."""
     codes, found = factorized(values)
     cells = [text(value) for value in found]
+    # In a file or block that has no word in the column, pandas has made 1 of 01.
+    if made := [at for at, value in enumerate(found) if cells[at] and not isinstance(value, str)]:
+        typed = {key(text(value)): text(value) for value in found if isinstance(value, str)}
+        for at in made:
+            cells[at] = typed.get(key(cells[at]), cells[at])
     parsed = np.array([number(cell) for cell in cells], dtype=np.float64)
     words = {cell.casefold() for cell, value in zip(cells, parsed, strict=True) if np.isnan(value)}
     if words <= MISSING - {"none"} and np.isfinite(parsed).any() and not doubtful_thousands(cells):

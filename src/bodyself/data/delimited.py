@@ -73,7 +73,11 @@ def names_a_role(content: Content, request: Request) -> bool:
 def _cells(content: Content, header: Header, column: Mapping[str, str]) -> pd.DataFrame:
     # Given a first row longer than the header, pandas would take its first cells for an index.
     first_row, _ = next(islice(_rows(content, header.separator), header.row, None), ([], 0))
-    cells = _parsed(content, header, max(len(header.names), len(first_row)), column)
+    width = max(len(header.names), len(first_row))
+    people, delays = (_taking(role, header, column) for role in ("participant", "delay"))
+    cells = _parsed(content, header, width, people)  # 007 is not 7.
+    if header.separator not in ",;" and any(_may_have_lost_thousands(cells[at]) for at in delays):
+        cells = _parsed(content, header, width, people + delays)
     cells.index = pd.RangeIndex(header.row + 1, header.row + 1 + len(cells))
     names = header.names + [""] * (cells.shape[1] - len(header.names))
     for position in [position for position, name in enumerate(names) if not name]:
@@ -86,10 +90,11 @@ def _cells(content: Content, header: Header, column: Mapping[str, str]) -> pd.Da
     return cells
 
 
-def _parsed(
-    content: Content, header: Header, width: int, column: Mapping[str, str]
-) -> pd.DataFrame:
-    """The rows under the header, in `width` numbered columns and perhaps a spare one."""
+def _parsed(content: Content, header: Header, width: int, as_typed: list[int]) -> pd.DataFrame:
+    """The rows under the header, in `width` numbered columns and perhaps a spare one.
+
+    The columns `as_typed` stay text.
+    """
     with opened(content) as body:
         above = b"".join(body.readline() for _ in range(header.lines))
         found = census(body, header.separator)
@@ -102,9 +107,8 @@ def _parsed(
         # then skip, it overlooks a quotation mark after a space.
         by_name = isinstance(content, Path) and header.lines == header.row and b' "' not in above
         skipped = header.row if by_name else 0
-        # 007 is not 7; and where semicolons separate, 1.000 may be a thousand.
-        doubtful = header.separator == ";" and "." in found.marks
-        as_typed = range(len(header.names)) if doubtful else _naming_people(header, column)
+        if header.separator == ";" and "." in found.marks:  # 1.000 may be a thousand.
+            as_typed = list(range(len(header.names)))
         # Arrow spares making millions of strings, but is slow to set up for a small file.
         large = found.size > LARGE
         try:
@@ -128,13 +132,21 @@ def _parsed(
     return cells.astype(dict.fromkeys(as_typed, "str")) if large else cells
 
 
-def _naming_people(header: Header, column: Mapping[str, str]) -> list[int]:
-    chosen = column.get("participant", "").casefold()
+def _taking(role: str, header: Header, column: Mapping[str, str]) -> list[int]:
+    chosen = column.get(role, "").casefold()
     return [
         position
         for position, name in enumerate(header.names)
-        if recognise(name)[0] == "participant" or name.casefold() in (chosen, numbered(chosen))
+        if recognise(name)[0] == role or name.casefold() in (chosen, numbered(chosen))
     ]
+
+
+def _may_have_lost_thousands(delays: pd.Series) -> bool:
+    """Whether pandas may have read 1.000 as 1 among whole hundreds. Only the text can tell."""
+    if delays.dtype.kind != "f":
+        return delays.dtype == object
+    size = delays.abs()
+    return size.max() >= 100 and size.between(1, 10).any() and not (size[size > 10] % 1).any()
 
 
 def _too_long(row: int) -> str:

@@ -27,7 +27,10 @@ def factorized(values: pd.Series) -> tuple[np.ndarray, list[Any]]:
         return codes, list(found)
     if isinstance(values.dtype, pd.StringDtype):
         return _factorized_strings(pa.chunked_array(values))
-    codes, found = pd.factorize(np.asarray(values), use_na_sentinel=False)
+    try:
+        codes, found = pd.factorize(np.asarray(values), use_na_sentinel=False)
+    except TypeError:  # Cells hold lists, which cannot be hashed.
+        return factorized(values.astype("str"))
     return codes, list(found)
 
 

@@ -12,6 +12,7 @@ from bodyself.data import bids, files, limits
 from bodyself.data.cells import INDEX, listed, row_index, text
 from bodyself.data.delimited import read_delimited
 from bodyself.data.paths import expanded
+from bodyself.data.ranking import factorized
 from bodyself.data.record import FROM_NOWHERE, FROM_PATH, Reading
 from bodyself.data.request import NoTableError, Request
 from bodyself.data.roles import assign, layout
@@ -74,6 +75,8 @@ def _load(
     outright, rows = _outright(given), 0
     loaded: dict[tuple[Path, str], pd.DataFrame] = {}
     for path in paths:
+        if str(path).encode(errors="ignore").decode() != str(path):
+            raise InputError(f"The name {str(path)!r} is in an old encoding. Rename the file.")
         stray = path not in outright and len(paths) > 1
         try:
             tables = files.load(path, request)
@@ -152,4 +155,8 @@ def _name_by_role(
         cells = cells.iloc[:, [positions[name] for name in names]]
     if names != header:
         cells.columns = names
+    for role in roles:
+        if cells[role].dtype == np.float32:  # Widened as it is, 0.05 would be 0.050000000745.
+            codes, found = factorized(cells[role])
+            cells[role] = np.array(found).astype(str).astype(float)[codes]
     return cells, roles
