@@ -30,7 +30,7 @@ BATCH = 1024
 MOST_ROUNDS = 5
 ARMS = 0.35  # the share of draws that are spread along one axis
 DEFENCE = 0.05  # the share of draws from the prior's surroundings, in case a region was missed
-LEAST_EFFICIENCY = 0.02  # below it, refitting is rarely worth the time
+LEAST_EFFICIENCY = 0.03  # below it, refitting is rarely worth the time
 WIDENING = 1.25  # of the fitted scale matrices: too narrow a proposal costs far more than too wide
 MOST_DRAWS = 64 * BATCH
 ENOUGH = 300  # effective draws, when they come dear
@@ -67,8 +67,7 @@ def sample(
         count = BATCH * min(number, 3)
         history.append(draw(fitted, count))
         efficiency = history[-1].effective / count
-        # One round may be lucky or unlucky, so judge them all.
-        if np.mean([one.effective / len(one.points) for one in history]) < LEAST_EFFICIENCY:
+        if np.mean([_promise(one) for one in history]) < LEAST_EFFICIENCY:
             return None
         fitted = _adapted(history, fitted, random)
         if efficiency > 0.3 / number:  # The longer it takes, the less there is left to gain.
@@ -109,6 +108,12 @@ def _adapted(history: list[Round], mixture: Mixture, random: np.random.Generator
     if lacking > 0:
         mixture = mixture.blended(Mixture.around(points, weights, lacking), lacking / wanted)
     return mixture.refitted(points, weights, steps=4)
+
+
+def _promise(one: Round) -> float:
+    """A round's efficiency, but for the few draws that found an arm, which refitting will cover."""
+    weights = _levelled(one, 4)
+    return 1 / (weights @ weights) / len(weights)
 
 
 def _levelled(one: Round, keep: int) -> np.ndarray:
