@@ -30,13 +30,13 @@ def pooled(data):
     return prepare(data, ["psychometric"], {}).cohort()
 
 
-def beside(what, data, against, baseline, rows):
+def beside(what, data, against, baseline, rows, least=1 / 3):
     """The two take turns, so that a busy spell of the machine slows both."""
     assert pooled(data).trials.total().sum() == rows
     baseline()
     turns = [[timed(work)[0] for work in (lambda: pooled(data), baseline)] for _ in range(TURNS)]
     ours, theirs = np.median(turns, axis=0)
-    return Line(what, ours, against, theirs, 1 / 3)
+    return Line(what, ours, against, theirs, least)
 
 
 def other_forms(table):
@@ -69,6 +69,11 @@ def run(folder):
         table.to_csv(other, index=False, **form)
         form.pop("lineterminator", None)
         yield beside(what, other, "`read_csv`", partial(pd.read_csv, other, **form), ROWS)
+    jitter = np.random.default_rng(0).uniform(0, 80, ROWS).round(2)
+    table = pd.read_csv(large)
+    table.assign(delay=(table["delay"] + jitter).round(2)).to_csv(other, index=False)
+    what = "Three columns, with delays that hardly repeat, so are sorted and not pooled"
+    yield beside(what, other, "`read_csv`", partial(pd.read_csv, other), ROWS, None)
 
     idle, fifth, whole = (python("-c", _MEMORY, x, cache=folder / "jax")[1] for x in paths.values())
     note = f"{(whole - idle) / (large.stat().st_size / 2**20):.1f} times the file"

@@ -18,9 +18,11 @@ def short_blocks():
 
 
 @given(st.lists(numbers, max_size=20) | st.lists(st.integers(-(2**63), 2**63 - 1), max_size=9))
-def test_distinct_values_agree_with_numpy(values):
-    values = np.array(values)
-    np.testing.assert_array_equal(ranking.distinct_values(values), np.unique(values))
+def test_numbers_are_ranked_as_numpy_ranks_them(values):
+    codes, found = ranking.factorized(pd.Series(np.array(values)))
+    distinct, ranks = np.unique(values, return_inverse=True)
+    np.testing.assert_array_equal(found, distinct)
+    np.testing.assert_array_equal(codes, ranks)
 
 
 @pytest.mark.parametrize("dtype", ["str", "string[python]", "category", object])

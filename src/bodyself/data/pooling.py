@@ -42,9 +42,13 @@ class Trials:
 
     def pooled(self, inputs: Sequence[str], responses: Sequence[str]) -> "Trials":
         """One row for each distinct table, inputs and continuous response, sorted by them."""
-        parts = [self.rows(block)._pooled(inputs, responses) for block in blocks(len(self.table))]
-        if len(parts) == 1:
+        first, *rest = blocks(len(self.table))
+        parts = [self.rows(first)._pooled(inputs, responses)]
+        if not rest:
             return parts[0]
+        if len(parts[0].table) > first.stop / 2:  # Too few pool for blocks to help.
+            return self._pooled(inputs, responses)
+        parts += [self.rows(block)._pooled(inputs, responses) for block in rest]
         tables = np.hstack([part.table for part in parts])
         return replace(Trials.joined(parts), table=tables)._pooled(inputs, responses)
 

@@ -52,12 +52,6 @@ def _changes(strings: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.not_equal(strings[1:], strings[:-1]).fill_null(True)
 
 
-def distinct_values(values: np.ndarray) -> np.ndarray:
-    """As `np.unique`, but several times quicker on a long column with few values."""
-    coded = (_coded(values[block]) for block in blocks(len(values)))
-    return np.unique(np.hstack([each[_seen(codes, len(each))] for codes, each in coded]))
-
-
 def distinct_rows(columns: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """For each row, the rank of its values among the distinct rows; and one row for each rank."""
     group, example = numbered_rows(columns)
@@ -76,17 +70,25 @@ def numbered_rows(columns: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray
         if size * len(possible) > len(group):
             codes, possible = _without_gaps(codes, possible)
         if size * len(possible) >= 2**62:
-            group, found = _ranked(group)
-            size = len(found)
+            group, example = _sorted_out(group)
+            size = len(example)
         group *= len(possible)
         group += codes
         size *= len(possible)
     if size > 4 * len(group):
-        group, found = _ranked(group)
-        size = len(found)
+        return _sorted_out(group)
     example = np.full(size, -1)
     example[group] = np.arange(len(group))
     return group, example
+
+
+def _sorted_out(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `distinct_rows`, for numbers too many to count or hash."""
+    order = np.argsort(numbers)
+    new = np.diff(numbers[order], prepend=-1) > 0
+    rank = np.empty_like(order)
+    rank[order] = np.cumsum(new) - 1
+    return rank, order[new]
 
 
 def _alike(first: np.ndarray, second: np.ndarray) -> bool:
