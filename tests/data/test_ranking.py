@@ -23,6 +23,7 @@ def test_numbers_are_ranked_as_numpy_ranks_them(values):
     distinct, ranks = np.unique(values, return_inverse=True)
     np.testing.assert_array_equal(found, distinct)
     np.testing.assert_array_equal(codes, ranks)
+    np.testing.assert_array_equal(ranking.distinct_values(np.array(values)), distinct)
 
 
 @pytest.mark.parametrize("dtype", ["str", "string[python]", "category", object])

@@ -1,6 +1,7 @@
 """Rows numbered by their distinct values. Whole numbers are counted, which beats hashing them."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -43,13 +44,27 @@ def _factorized_strings(strings: pa.ChunkedArray) -> tuple[np.ndarray, list[str 
             pc.indices_nonzero(changes).to_numpy().astype(int), prepend=-1, append=len(strings) - 1
         )
         strings = pa.chunked_array(strings[:1].chunks + strings[1:].filter(changes).chunks)
-    encoded = strings.dictionary_encode(null_encoding="encode").combine_chunks()
-    codes = encoded.indices.to_numpy()
-    return codes if lengths is None else np.repeat(codes, lengths), encoded.dictionary.to_pylist()
+    parts = [strings[block] for block in blocks(len(strings))]
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        each = (pool.map if len(parts) > 1 else map)(_encoded, parts)
+        encoded = pa.chunked_array(each).combine_chunks()
+    found = encoded.dictionary.to_pylist()
+    codes = encoded.indices.fill_null(len(found)).to_numpy()
+    found += [None] * bool(encoded.null_count)
+    return codes if lengths is None else np.repeat(codes, lengths), found
+
+
+def _encoded(strings: pa.ChunkedArray) -> pa.DictionaryArray:
+    return strings.dictionary_encode().combine_chunks()
 
 
 def _changes(strings: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.not_equal(strings[1:], strings[:-1]).fill_null(True)
+
+
+def distinct_values(values: np.ndarray) -> np.ndarray:
+    """As `np.unique`, without a copy of a long column that has few values."""
+    return np.unique(np.hstack([np.unique(values[block]) for block in blocks(len(values))]))
 
 
 def distinct_rows(columns: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bodyself.data.cells import listed, numbers, put, refuse, source
-from bodyself.data.ranking import blocks, numbered_rows
+from bodyself.data.ranking import blocks, distinct_values, numbered_rows
 from bodyself.data.record import Reading
 from bodyself.data.roles import recognise
 from bodyself.errors import InputError, unknown
@@ -131,7 +131,7 @@ def _judge_delays(
     Sizes that contradict each other are always refused, and those that contradict the stated unit
     are unless it is `trusted`. `person` is a code for each row's participant.
     """
-    found = np.unique(delay)
+    found = distinct_values(delay)
     size = np.abs(found[found != 0])
     may_be_mixed = (size <= 2 * MOST_SECONDS).any() and (size >= LEAST_MILLISECONDS).any()
     if may_be_mixed or len(stated) > 1:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bodyself.data import numbers
+from bodyself.data.ranking import distinct_values
 
 
 def stimuli(table: pd.DataFrame) -> tuple[np.ndarray, str]:
@@ -11,7 +12,7 @@ def stimuli(table: pd.DataFrame) -> tuple[np.ndarray, str]:
     if "stimulus" not in table:
         return np.zeros(1), ""
     tested = numbers(table, "stimulus")
-    distinct = np.unique(tested)
+    distinct = distinct_values(tested)
     gaps = bool(np.isnan(distinct).any())
     are_delays = "delay" in table and np.array_equal(tested, table["delay"], equal_nan=gaps)
     distinct = distinct[~np.isnan(distinct)]
