@@ -87,7 +87,11 @@ class Agent:
         if not (isinstance(dt, float | int | np.number) and 0 < dt < math.inf):
             raise InputError(f"The time step dt must be a number of seconds above 0, not {dt!r}.")
         self._packed[self._kept : -1], self._packed[-1] = self._sample(signals), dt
-        result = np.asarray(self._step(self._packed))
+        pending = self._step(self._packed)
+        for _ in range(1000):  # Going to sleep and waking would take longer than the step does.
+            if pending.is_ready():
+                break
+        result = np.asarray(pending)
         self._packed[: self._kept] = result[: self._kept]
         selected, state, covariance, log_precision, energy, *each = (
             result[at].reshape(shape) for at, shape in self._places
