@@ -39,6 +39,13 @@ def dynamax_cost(point, probes, textures, observed):
     return jax.vmap(trial)(probes, textures, observed).sum()
 
 
+def compared(theirs, ours):
+    """A note on the least costs. Ours must be as good as the peer's."""
+    gaps = theirs - ours
+    assert gaps.min() > -1e-6, "the peer found a better optimum"
+    return f"the peer's costs are {gaps.min():+.0e} to {gaps.max():+.0e} nats higher"
+
+
 def cohort_fit(seed):
     rows = simulate_touch(np.random.default_rng(seed)).rows()
     starts = draw_starts(TOUCH, 32, seed)
@@ -56,9 +63,7 @@ def cohort_fit(seed):
     theirs, least = timed(
         lambda: [np.nanmin([descend(x, one) for x in starts[0]]) for one in people]
     )
-    gaps = least - fitted.costs
-    assert gaps.min() > -1e-6, "the peer found a better optimum"
-    note = f"the peer's costs are {gaps.min():+.0e} to {gaps.max():+.0e} nats higher"
+    note = compared(least, fitted.costs)
     what = f"Experiment 1: 32 people, 10 starts, seed {seed}"
     return Line(what, ours, "dynamax + L-BFGS-B", theirs, 50, note=note)
 
@@ -70,13 +75,9 @@ def run(folder):
     theirs, least = timed(
         lambda: [np.nanmin([powell(own, x) for x in starts[0]]) for _, own in rows.groupby("table")]
     )
-    gaps = least - minimise_cost(DELAY, rows, starts).costs
-    assert gaps.min() > -1e-6, "the peer found a better optimum"
+    optima = compared(least, minimise_cost(DELAY, rows, starts).costs)
     whole = "reproduce", "attenuation", "--out", folder / "out"
     cold, _ = command(*whole, cache=folder / "cache")
-    note = (
-        "experiment 2, active and passive, 10 starts each; "
-        f"the peer's costs are {gaps.min():+.0e} to {gaps.max():+.0e} nats higher"
-    )
+    note = f"experiment 2, active and passive, 10 starts each; {optima}"
     against = "NumPy + Powell, one participant"
     yield Line("`reproduce attenuation`, cold", cold, against, theirs, 1, note=note)

@@ -20,7 +20,7 @@ def recording(started):
     return third
 
 
-def test_results_come_in_order_and_in_scope_with_few_tasks_under_way():
+def test_results_come_in_order_and_in_float64_with_few_tasks_under_way():
     started, told = [], []
     count = 20 * cores()
     results = run_tasks(

@@ -58,11 +58,11 @@ def test_measurements_pool_only_when_equal_and_missing_ones_go():
     assert (found.measured["r"].tolist(), found.counts["r"].tolist()) == ([1.0, 2.5], [1, 2])
 
 
-@pytest.mark.parametrize("levels", [2, BLOCK])
+@pytest.mark.parametrize("levels", [[0.5, 1e9], np.linspace(-1, 1, BLOCK)])
 def test_a_long_table_pools_as_pandas_groups_it(levels):
     random = np.random.default_rng(0)
     person, yes = random.integers(0, [[7], [2]], (2, 2 * BLOCK + 9))
-    values = {"a": [-2.0, 0, 83], "b": random.normal(size=levels)}
+    values = {"a": [-2.0, 0, 83], "b": levels}
     design = {name: random.choice(each, len(yes)) for name, each in values.items()}
     trials = Trials(person, design, {"y": np.ones(len(yes))}, {"y": yes}, {})
     pooled = trials.pooled(["a", "b"], ["y"])

@@ -85,25 +85,17 @@ def numbered_rows(columns: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray
         if size * len(possible) > len(group):
             codes, possible = _without_gaps(codes, possible)
         if size * len(possible) >= 2**62:
-            group, example = _sorted_out(group)
-            size = len(example)
+            used, group = np.unique(group, return_inverse=True)
+            size = len(used)
         group *= len(possible)
         group += codes
         size *= len(possible)
-    if size > 4 * len(group):
-        return _sorted_out(group)
+    if size > 4 * len(group):  # Too many to count, and sorting beats hashing them.
+        used, group = np.unique(group, return_inverse=True)
+        size = len(used)
     example = np.full(size, -1)
     example[group] = np.arange(len(group))
     return group, example
-
-
-def _sorted_out(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """As `distinct_rows`, for numbers too many to count or hash."""
-    order = np.argsort(numbers)
-    new = np.diff(numbers[order], prepend=-1) > 0
-    rank = np.empty_like(order)
-    rank[order] = np.cumsum(new) - 1
-    return rank, order[new]
 
 
 def _alike(first: np.ndarray, second: np.ndarray) -> bool:
