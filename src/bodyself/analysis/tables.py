@@ -70,7 +70,7 @@ def fit_model(
         return i, _rows(model, target, trials[i], fit, layout, observed[i], under_prior)
 
     rows: dict[int, Rows] = {}
-    for batch in fit_tables(target, trials, seed):
+    for batch in fit_tables(target, trials, seed, maximum=model.identified):
         rows.update(in_threads(describe, batch))
         known.clear()
         progress(len(rows))
@@ -132,6 +132,7 @@ def _fit_row(
         "family": model.family or model.name,
         "log_density_mode": fit.log_density_mode,
         "effective_draws": fit.effective_draws,
+        "maximum": fit.no_maximum or ("found" if math.isfinite(fit.log_likelihood) else "no fit"),
     }
 
 

@@ -41,10 +41,11 @@ class Fit:
     log_evidence_laplace: float = math.nan
     effective_draws: float = math.nan
     problem: str = ""
+    no_maximum: str = ""  # why `log_likelihood` is NaN, though the fit succeeded
 
 
 def fit_tables(
-    target: Target, trials: Sequence[Trials], seed: int
+    target: Target, trials: Sequence[Trials], seed: int, maximum: bool = True
 ) -> Iterator[list[tuple[int, Fit]]]:
     """The position and the fit of each table of pooled trials, a batch at a time."""
     sizes = [padded_rows(len(one.table)) if len(one.table) else 0 for one in trials]

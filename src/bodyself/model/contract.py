@@ -22,13 +22,21 @@ Design = Mapping[str, Array]
 
 @dataclass(frozen=True)
 class Parameter:
-    """`default` is the value to predict and simulate with, and to fit with if `fixed`."""
+    """`default` is the value to predict and simulate with, and to fit with if `fixed`.
+
+    In the population, a parameter's `scope` says whether it has one value for everyone, one a
+    person, or one a person and condition. `spread` is the scale of the half-normal prior on its SD
+    between people, on the unconstrained scale; without it, that follows from the `prior`.
+    """
 
     prior: Distribution
     unit: str = ""
     meaning: str = ""
     default: float | None = None
     fixed: bool = False
+    _: KW_ONLY
+    scope: Literal["everyone", "person", "condition"] = "condition"
+    spread: float | None = None
 
 
 @dataclass(frozen=True)
@@ -56,10 +64,15 @@ class Column:
 
 @dataclass(frozen=True)
 class Quantity:
-    """The unit and meaning of something that `derive` returns."""
+    """The unit and meaning of something that `derive` returns.
+
+    One that only `restates` a parameter, as a curve's width does its slope, gets no sentence of its
+    own in the summary.
+    """
 
     unit: str = ""
     meaning: str = ""
+    restates: str = ""
 
 
 @dataclass(frozen=True)
@@ -86,6 +99,10 @@ class Model:
     `family` are never ranked against each other, unless the parameter `told_apart_by` varies.
     `notes` are shown to the user with the results. A report's methods cite `citation`, a
     reference that begins as in `Author, Other & Third (2022)`.
+
+    Data cannot pin down the parameters of a model that is not `identified`, only quantities derived
+    from them. Its population is then one of those quantities, and no maximum likelihood is sought.
+    With `overdispersed`, intervals and checks allow that a person's rate varies from row to row.
     """
 
     name: str
@@ -98,6 +115,8 @@ class Model:
     relabel: Callable[[Values], Values] | None = None
     family: str = ""
     told_apart_by: str = ""
+    identified: bool = True
+    overdispersed: bool = False
     description: str = ""
     citation: str = ""
     quantities: Mapping[str, Quantity] = field(default_factory=dict)

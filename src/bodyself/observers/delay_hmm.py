@@ -48,6 +48,7 @@ def delay_hmm(table: pd.DataFrame) -> Model:
         name="delay-hmm",
         citation=ECKERT,
         family="detection-curve",
+        identified=False,
         description="Causal inference on a movement and its feedback (Eckert et al. 2025)",
         parameters={
             **{

@@ -84,6 +84,7 @@ def touch_hmm(table: pd.DataFrame) -> Model:
     return Model(
         name="touch-hmm",
         citation=ECKERT,
+        identified=False,
         description="Causal inference on a vibration felt while moving (Eckert et al. 2025)",
         parameters=parameters | {"lapse": lapse()},
         inputs=inputs,
