@@ -15,20 +15,29 @@ from bodyself.errors import InputError, unknown
 from bodyself.model import Builder, Model
 from bodyself.model.check import check_fields
 from bodyself.observers import BUILT_IN
+from bodyself.observers.curves import Shape
 
 Named: TypeAlias = str | Model | Callable[[pd.DataFrame], Model]
 
 
-def build(named: Named, table: pd.DataFrame) -> Model:
-    """The model that a built-in name, `file.py:object`, a model or a builder gives for a table."""
+def build(named: Named, table: pd.DataFrame, **for_curves: Any) -> Model:
+    """The model that a built-in name, `file.py:object`, a model or a builder gives for a table.
+
+    `for_curves` are the options that only the built-in curves take.
+    """
     found = _find(named) if isinstance(named, str) else named
     with blaming(f"The model {named}"):
-        model = found(table) if callable(found) else found
+        options = for_curves if isinstance(found, Shape) else {}
+        model = found(table, **options) if callable(found) else found
     if not isinstance(model, Model):
         raise InputError(f"{named} is neither a Model nor a function from a table to a Model.")
     with blaming(f"The model {model.name}"):
         check_fields(model)
     return model
+
+
+def is_curve(named: Named) -> bool:
+    return isinstance(_find(named) if isinstance(named, str) else named, Shape)
 
 
 @contextmanager

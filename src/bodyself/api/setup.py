@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 import numpy as np
 import pandas as pd
 from numpyro.distributions import Distribution
 
 from bodyself.analysis.cohort import Cohort
-from bodyself.api.naming import Named, blaming, build
+from bodyself.api.naming import Named, blaming, build, is_curve
 from bodyself.data import find, numbers
 from bodyself.data.cells import Levels, refuse, require
 from bodyself.data.groups import grouped
@@ -28,7 +28,10 @@ Progress = Callable[[str, int, int], None]
 
 
 class Options(TypedDict, total=False):
-    """The first seven are those of `read`; the others reshape each model that has the name."""
+    """The first seven are those of `read`, and the last two are for the curves.
+
+    The others reshape each model that has the name.
+    """
 
     column: Mapping[str, str] | None
     where: Mapping[str, object] | None
@@ -42,9 +45,12 @@ class Options(TypedDict, total=False):
     free: str | Sequence[str] | None
     prior: Mapping[str, str | Distribution] | None
     set: Mapping[str, float] | None
+    level: float | None
+    axis: Literal["linear", "log"] | None
 
 
 READING = ("column", "where", "yes", "no", "unit", "missing", "sheet")
+FOR_CURVES = ("level", "axis")
 
 
 @dataclass(frozen=True)
@@ -68,7 +74,7 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setu
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     for name in given.keys() - Options.__annotations__.keys():
         raise unknown("option", name, Options.__annotations__)
-    for name in given.keys() - {"yes", "no", "missing", "sheet", "free"}:
+    for name in given.keys() - {"yes", "no", "missing", "sheet", "free", *FOR_CURVES}:
         if not isinstance(given[name], Mapping):
             raise InputError(f"{name} takes a dictionary by name, not {given[name]!r}.")
     table, people = read_with_people(data, **{name: given.get(name) for name in READING})
@@ -78,7 +84,9 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setu
     copied = {"delay", "stimulus"} if "delay" in seen and "stimulus" not in seen else set()
     if copied:
         seen["stimulus"] = settings["stimulus"] = seen["delay"].iloc[0]
-    models = [build(one, seen) for one in named or usual_models(seen)]
+    named = named or usual_models(seen)
+    for_curves = _for_curves(given, named)
+    models = [build(one, seen, **for_curves) for one in named]
     if len({model.name for model in models}) < len(models):
         raise InputError("Two of the models have the same name. Give each once.")
 
@@ -93,6 +101,11 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setu
         raise InputError(f"{name} cannot be both fixed and fitted. Leave out one of the options.")
     for name in settings.keys() & {*fix, *priors}:
         raise InputError(f"{name} cannot be set if it is fixed or has a prior. Choose one.")
+    chosen = settings | fix
+    if any(map(is_curve, named)) and chosen.get("guess", 0) + chosen.get("lapse", 0) >= 1:
+        raise InputError(
+            "A curve runs from guess up to 1 - lapse, so the two must add up to less than 1."
+        )
     models = _reshape(models, columns, lambda model, own: model.vary(own, cells))
     models = _reshape(models, dict.fromkeys(as_list(free)), Model.free)
     priors = {name: _prior(name, x) for name, x in priors.items()}
@@ -109,8 +122,35 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setu
         with blaming(f"The model {model.name}"):
             check_shapes(model)
     notes += [note for model in models for note in model.notes] + _twins(models)
+    notes += _other_thresholds(models, for_curves.get("level", 0.5))
     design["cell"] = cell.astype(float) if columns else np.zeros(len(cell))
     return Setup(table, models, design, notes, people)
+
+
+def _for_curves(given: Mapping[str, Any], named: Sequence[Named]) -> dict[str, Any]:
+    """The options for the curves that were given, checked."""
+    options = {name: given[name] for name in FOR_CURVES if name in given}
+    if options and not any(map(is_curve, named)):
+        raise InputError(
+            f"--{next(iter(options))} is for the curves psychometric, gaussian and weibull, and "
+            "none of them is in use. Leave it out, or name one with --model."
+        )
+    if options.get("axis", "log") not in ("linear", "log"):
+        raise InputError(f"The axis must be linear or log, not {options['axis']!r}.")
+    level = options.get("level", 0.5)
+    if not (isinstance(level, float | np.floating) and 0 < level < 1):
+        raise InputError(f"The level must lie between 0 and 1, as 0.75 does, not be {level!r}.")
+    return options
+
+
+def _other_thresholds(models: list[Model], level: float) -> list[str]:
+    """Notes on models with a threshold that `level` does not move."""
+    return [
+        f"The curves' thresholds are read at a level of {level:g}, but that of {model.name} stays "
+        "at ½, so they are not comparable."
+        for model in models
+        if level != 0.5 and "threshold" in model.quantities
+    ]
 
 
 def _refuse_misspelt_roles(given: Iterable[str], models: list[Model]) -> None:

@@ -39,6 +39,8 @@ _FORMS = {
     "free": "NAME",
     "prior": "NAME=PRIOR",
     "set": "NAME=VALUE",
+    "level": "P",
+    "axis": "linear|log",
     "sweep": "NAME=V1,V2",
     "effect": "NAME=SIZE",
     "like": "DIR",
@@ -95,6 +97,12 @@ class Shared(Reading):
     set: Annotated[
         Many, _option("set", _SHAPE, "A parameter to simulate with, or an input the table lacks.")
     ] = None
+    level: Annotated[
+        float | None, _option("level", _SHAPE, "How far up a curve its threshold is (default 0.5).")
+    ] = None
+    axis: Annotated[
+        str | None, _option("axis", _SHAPE, "A curve's axis (default: as the stimuli are spaced).")
+    ] = None
 
     def keywords(self) -> dict[str, Any]:
         keywords = {
@@ -105,7 +113,9 @@ class Shared(Reading):
             "prior": parse_pairs("prior", self.prior),
             "set": parse_numbers("set", self.set),
         }
-        return {name: value for name, value in keywords.items() if value}
+        for_curves = {"level": self.level, "axis": self.axis}
+        given = {name: value for name, value in for_curves.items() if value is not None}
+        return {name: value for name, value in keywords.items() if value} | given
 
 
 _SIM = "Simulating"

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from numpyro.distributions import BernoulliProbs, ExpandedDistribution
 
 from bodyself.data.pooling import Trials
 from bodyself.inference.batches import in_batches, padded_rows
@@ -15,7 +16,7 @@ from bodyself.kernels.chain import safe_log
 from bodyself.model.compiled import Compiled
 from bodyself.model.formula import Formula
 
-_NO, _SIGN = np.array([[0.0], [1.0]]), np.array([[1.0], [-1.0]])
+_YES_NO = np.array([[1.0], [0.0]])
 
 
 class Table(NamedTuple):
@@ -53,8 +54,11 @@ def log_terms(formula: Formula, point: Array, table: Table) -> dict[str, Array]:
     def score(name: str, predicted: Any) -> Array:
         if name in table.outcomes:
             return predicted.log_prob(table.outcomes[name])
-        # Several times quicker than two calls of `log_prob`.
-        return safe_log(_NO + _SIGN * predicted.mean)
+        base = predicted.base_dist if isinstance(predicted, ExpandedDistribution) else predicted
+        # NumPyro clamps a probability, which would allow an answer that the model rules out.
+        if type(base) is BernoulliProbs:
+            return safe_log(jnp.where(_YES_NO == 1, predicted.mean, 1 - predicted.mean))
+        return predicted.log_prob(_YES_NO)
 
     terms = formula.measure(score, formula.values(point), table.design)
     return {name: terms[name] for name in table.counts}

@@ -6,19 +6,21 @@ from bodyself.data import find
 from bodyself.errors import InputError
 from bodyself.model import Builder
 from bodyself.observers import (
+    curves,
     delay_hmm,
     ownership,
     precision_drift,
-    psychometric,
     rivals,
     static,
     touch_hmm,
 )
-from bodyself.observers.stimuli import stimuli
+from bodyself.observers.stimuli import signed, stimuli
 
 BUILT_IN: dict[str, Builder] = {
     "delay-hmm": delay_hmm.delay_hmm,
-    "psychometric": psychometric.psychometric,
+    "psychometric": curves.psychometric,
+    "gaussian": curves.gaussian,
+    "weibull": curves.weibull,
     "touch-hmm": touch_hmm.touch_hmm,
     "bci": static.bci,
     "fixed-criterion": static.fixed_criterion,
@@ -62,11 +64,12 @@ def usual_models(table: pd.DataFrame) -> list[str]:
             f"No column of delays or stimuli was found among: {listed}. "
             "Name it with --column delay=COLUMN or --column stimulus=COLUMN."
         )
-    tested, unit = stimuli(table)
+    _, unit = stimuli(table)
+    # Answers to leads and lags may follow their size (a window) or their sign (an order judgement).
+    two_sided = signed(table)
     if said_same:
-        return ["bci", "fixed-criterion", "bias"]
+        return ["bci", "fixed-criterion", *(["psychometric"] if two_sided else []), "bias"]
     if unit != "ms":
         return ["psychometric", "bias"]
-    # With leads as well as lags, detection falls and then rises, as a logistic curve cannot.
-    curves = ["delay-hmm", "psychometric"] if tested[0] >= 0 else ["delay-hmm", "bci"]
-    return [*curves, "bias", "fusion", "separation"]
+    windows = ["bci"] if two_sided else []
+    return ["delay-hmm", "psychometric", *windows, "bias", "fusion", "separation"]

@@ -20,8 +20,10 @@ from bodyself.data import numbers
 from bodyself.kernels import chain, runs
 from bodyself.model import Caveat, Column, Design, Model, Parameter, Quantity, Values
 from bodyself.model.priors import LogitNormal
+from bodyself.model.yes_no import logistic
 from bodyself.observers.citations import ECKERT
 from bodyself.observers.lapse import answer, lapse
+from bodyself.observers.stimuli import signed
 
 STEPS = 80
 ONSET = 20  # the step at which the first signal turns, counting from 0
@@ -47,7 +49,8 @@ def delay_hmm(table: pd.DataFrame) -> Model:
     return Model(
         name="delay-hmm",
         citation=ECKERT,
-        family="detection-curve",
+        # Over leads and lags it is a window, and no longer a logistic curve in disguise.
+        family="" if signed(table) else "detection-curve",
         identified=False,
         description="Causal inference on a movement and its feedback (Eckert et al. 2025)",
         parameters={
@@ -101,7 +104,7 @@ def predict(values: Values, design: Design) -> dict[str, Distribution]:
     else:
         shorter, longer = jnp.split(log_odds(values, jnp.append(below, below + 1)), 2)
         odds = shorter + fraction * (longer - shorter)
-    return {"detected": answer(values, jax.nn.sigmoid(odds))}
+    return {"detected": answer(values, logistic(odds))}
 
 
 def derive(values: Values, design: Design) -> dict[str, Array]:

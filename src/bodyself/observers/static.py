@@ -11,13 +11,14 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 from jax import Array
-from jax.scipy.special import erfc, logit
+from jax.scipy.special import logit
 from numpyro.distributions import Distribution, LogNormal, Normal, Uniform
 
 from bodyself.model import Column, Design, Model, Parameter, Quantity, Values
+from bodyself.model.yes_no import Tail, normal, normal_tail
 from bodyself.observers.citations import CHANCEL
 from bodyself.observers.lapse import answer, lapse
-from bodyself.observers.stimuli import stimuli
+from bodyself.observers.stimuli import signed, stimuli
 
 CRITERION = "largest measured disparity that is called the same"
 
@@ -25,6 +26,8 @@ CRITERION = "largest measured disparity that is called the same"
 def fixed_criterion(table: pd.DataFrame) -> Model:
     sizes, unit = _sizes(table)
     largest = float(sizes[-1])
+    # With disparities of one sign, an offset would only trade with the criterion.
+    offset = Parameter(Normal(0.0, largest / 5), unit, "disparity felt as none", 0)
     return Model(
         name="fixed-criterion",
         citation=CHANCEL,
@@ -34,7 +37,7 @@ def fixed_criterion(table: pd.DataFrame) -> Model:
         parameters={
             "criterion": _size(largest / 2, unit, CRITERION),
             "sigma": _size(largest / 4, unit, "noise in the measured disparity"),
-            "offset": Parameter(Normal(0.0, largest / 5), unit, "disparity felt as none", 0, True),
+            "offset": replace(offset, fixed=not signed(table)),
             "lapse": lapse(),
         },
         inputs={"stimulus": Column(unit=unit, meaning="the delay, or any other disparity")},
@@ -64,9 +67,16 @@ def bci(table: pd.DataFrame) -> Model:
 
 def predict_fixed(values: Values, design: Design) -> dict[str, Distribution]:
     disparity = jnp.abs(design["stimulus"] - values["offset"])
-    criterion, scale = values["criterion"], math.sqrt(2) * values["sigma"]
-    within = (erfc((disparity - criterion) / scale) - erfc((disparity + criterion) / scale)) / 2
-    return {"same": answer(values, within)}
+    # The measurement may fall short of the criterion's near edge, or even past its far edge.
+    short, beyond = normal((values["criterion"] - disparity) / values["sigma"])
+    past = normal_tail((values["criterion"] + disparity) / values["sigma"])
+    within, outside = (
+        Tail(
+            tail.factor + sign * past.factor * jnp.exp(past.exponent - tail.exponent), tail.exponent
+        )
+        for tail, sign in [(short, -1), (beyond, 1)]
+    )
+    return {"same": answer(values, (within, outside))}
 
 
 def predict_bayesian(values: Values, design: Design) -> dict[str, Distribution]:
