@@ -11,7 +11,9 @@ DESIGN = pd.DataFrame({"delay": [0, 83, 167, 250, 333, 417], "trials": 24})
 def test_odd_participants_are_named_and_given_no_threshold(root, answer):
     trials = bodyself.read(root / "tests" / "data" / "inputs" / "odd-participants.csv")
     study = bodyself.fit(
-        pd.DataFrame(trials[["participant", "delay", answer]].to_dict("list")), "psychometric"
+        pd.DataFrame(trials[["participant", "delay", answer]].to_dict("list")),
+        "psychometric",
+        pool=False,
     )
     status = study.fits.set_index("participant")["status"]
     assert (status[["p01", "p02", "p03"]] == "ok").all()
@@ -33,7 +35,10 @@ def test_a_threshold_beyond_the_delays_tested_is_a_bound():
 
 def test_the_predictive_check_passes_the_models_own_data_and_fails_a_zigzag():
     trials = bodyself.simulate("psychometric", DESIGN, participants=40)
-    assert bodyself.fit(trials, "psychometric").fits["predictive_p"].between(0.01, 1).all()
+    assert (
+        bodyself.fit(trials, "psychometric", pool=False).fits["predictive_p"].between(0.01, 1).all()
+    )
     study = bodyself.fit(DESIGN.assign(detected=[0, 20, 3, 22, 8, 24]), "psychometric")
     assert study.fits["predictive_p"][0] < 0.01
+    assert "the model misses these answers" in study.fits["status"][0]
     assert "model misses these answers" in study.summary()

@@ -35,12 +35,17 @@ def test_bci_matches_a_simulated_observer_who_weighs_both_causes(p_common, offse
 def test_separate_causes_are_as_spread_as_the_delays_tested():
     [model] = prepare(DELAYS, ["bci"], {}).models
     assert model.parameters["sigma_separate"].default == pytest.approx(348, abs=0.5)
-    assert model.free_names == ("p_common", "sigma", "lapse")
+
+
+def test_the_offset_is_fitted_where_disparities_take_both_signs():
+    [signed], [sizes] = (prepare(x, ["bci"], {}).models for x in (DELAYS, DELAYS.abs()))
+    assert signed.free_names == ("p_common", "sigma", "offset", "lapse")
+    assert sizes.free_names == ("p_common", "sigma", "lapse")
 
 
 @pytest.mark.parametrize("model", ["bci", "fixed-criterion"])
 def test_check_model_finds_nothing(model):
-    assert bodyself.check_model(model, DELAYS, free="offset") == []
+    assert bodyself.check_model(model, DELAYS) == []
 
 
 def test_fixed_criterion_reaches_the_published_heading_maxima(real_data):
@@ -49,6 +54,8 @@ def test_fixed_criterion_reaches_the_published_heading_maxima(real_data):
         "fixed-criterion",
         where={"participant": [1, 2, 3]},
         vary={"sigma": "noise_level"},
+        fix={"offset": 0},
+        pool=False,
     ).fits
     published = [-483.513, -429.775, -583.758]
     assert fits["log_likelihood"].tolist() == pytest.approx(published, abs=0.05)
@@ -56,7 +63,7 @@ def test_fixed_criterion_reaches_the_published_heading_maxima(real_data):
 
 def test_a_common_cause_is_likelier_for_ownership_than_for_synchrony(real_data):
     counts = real_data / "rubber-hand-asynchrony" / "counts.csv"
-    found = bodyself.fit(counts, "bci", vary={"p_common": "task"}).parameters
+    found = bodyself.fit(counts, "bci", vary={"p_common": "task"}, pool=False).parameters
     each = found.pivot(index="participant", columns="parameter", values="estimate")
     higher = each["p_common[task=ownership]"] - each["p_common[task=synchrony]"]
     assert (higher > 0).sum() >= 8
@@ -90,9 +97,9 @@ def test_both_serve_as_rivals_where_delays_are_detected():
 @pytest.mark.parametrize(
     ("columns", "models"),
     [
-        ("delay same", "bci fixed-criterion bias"),
-        ("stimulus same", "bci fixed-criterion bias"),
-        ("delay detected", "delay-hmm bci bias fusion separation"),
+        ("delay same", "bci fixed-criterion psychometric bias"),
+        ("stimulus same", "bci fixed-criterion psychometric bias"),
+        ("delay detected", "delay-hmm psychometric bci bias fusion separation"),
         ("distance drift", "precision-drift ownership"),
         ("delay drift", "ownership"),
         ("distance same", "ownership"),

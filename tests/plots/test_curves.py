@@ -76,3 +76,13 @@ def test_a_condition_tested_at_one_level_has_no_curve():
     series = response_series(rows, study.curves, "detected", study.run)
     assert set(series.points["condition"]) == {0, 1}
     assert set(series.lines["condition"]) == {series.conditions.index("movement = active")}
+
+
+def test_on_a_log_axis_catch_trials_stand_at_a_tick_of_their_own():
+    study = made_up_study(["a", "b"], levels=["active"], delays=np.array([0, 1, 10, 100, 1000]))
+    study.run["responses"]["detected"]["along_scale"] = "log"
+    study.curves["delay"] = study.curves["delay"].clip(lower=1)
+    axes = figure_of(study).axes[0]
+    assert axes.get_xscale() == "log"
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["0", "1", "10", "100", "1000"]
+    np.testing.assert_allclose(axes.containers[0][0].get_xydata()[:, 0], axes.get_xticks())

@@ -7,18 +7,22 @@ import numpy as np
 from scipy.special import chdtrc
 
 from bodyself.analysis.estimates import Quantities
-from bodyself.analysis.predictions import Layout, Observed
+from bodyself.analysis.overdispersion import varied_rates
+from bodyself.analysis.predictions import Layout, Observed, column_of
 from bodyself.model import Column, Model
+from bodyself.model.trend import SURE, trend
 
 FEWEST_TRIALS = 12  # fewer cannot show that answers are odd
-SURE, RISING = 2.58, 1.645  # in standard errors
+RISING = 1.645  # standard errors
+MISFIT = 0.01  # the predictive p below which a fit's status says so
+MISFIT_MESSAGE = "the model misses these answers"
 
 
 def judged(
     model: Model, found: Quantities, observed: Sequence[Observed], layout: Layout
 ) -> Quantities:
     """One table's quantities, with messages on odd answers. These may leave some with no value."""
-    odd = [_oddity(x, layout.responses[x.response], layout.along[x.response]) for x in observed]
+    odd = [_oddity(x, column_of(model, x.response), layout.along[x.response]) for x in observed]
     messages = [message for message, _ in odd if message]
     if not any(hopeless for _, hopeless in odd):
         return replace(found, messages=messages + found.messages)
@@ -36,35 +40,31 @@ def _oddity(seen: Observed, column: Column, along: str | None) -> tuple[str, boo
         return "gives one answer only", True
     if not column.direction or along is None:
         return "", False
-    stimulus = np.abs(seen.design[along]) if column.symmetric else seen.design[along]
-    trend = column.direction * _trend(seen, stimulus)
-    if trend < -SURE:
+    with_value, with_size = (
+        column.direction * trend(stimulus, seen.observed, seen.trials, seen.conditions)
+        for stimulus in (seen.design[along], np.abs(seen.design[along]))
+    )
+    expected, other = (with_size, with_value) if column.symmetric else (with_value, with_size)
+    # A window where the model has a slope, or the reverse, is the model's fault: a misfit.
+    if abs(other) > max(SURE, abs(expected) + 1):
+        return "", False
+    if expected < -SURE:
         return f"answers run the wrong way with {along}, so yes and no may be swapped", True
-    if not trend < RISING:
+    if not expected < RISING:
         return "", False
     if abs(rate - column.chance) < SURE * np.sqrt(column.chance * (1 - column.chance) / total):
         return f"may answer at random, with no dependence on {along}", True
     return f"answers show no clear dependence on {along}", False
 
 
-def _trend(seen: Observed, stimulus: np.ndarray) -> float:
-    """The z of a rise in yes with the stimulus's rank, within conditions (Mantel 1963)."""
-    rank = np.unique(stimulus, return_inverse=True)[1]
-    trials = np.bincount(seen.conditions, seen.trials)
-    rate, middle = (
-        (np.bincount(seen.conditions, seen.trials * x) / trials)[seen.conditions]
-        for x in (seen.observed, rank)
-    )
-    if (rank == middle).all():  # No condition has two stimuli.
-        return np.nan
-    variance = seen.trials @ ((rank - middle) ** 2 * rate * (1 - rate))
-    return seen.trials @ ((rank - middle) * seen.observed) / np.sqrt(variance) if variance else 0.0
-
-
-def predictive_p(seen: Observed, means: np.ndarray, variances: np.ndarray) -> float:
+def predictive_p(
+    seen: Observed, means: np.ndarray, variances: np.ndarray, overdispersed: bool = False
+) -> float:
     """How often data simulated from the posterior misfit more than the observed data do.
 
     `means` and `variances` are a trial's, rows × draws. The misfit is χ² over the bins of `kl`.
+    With `overdispersed`, the simulated rates vary as people's usually do. Fitting that
+    variation to these answers would explain away any misfit.
     """
     order = np.argsort(seen.bins, stable=True)
     starts = np.flatnonzero(np.diff(seen.bins[order], prepend=-1))
@@ -82,6 +82,9 @@ def predictive_p(seen: Observed, means: np.ndarray, variances: np.ndarray) -> fl
     if not seen.binary:
         return float(chdtrc(len(starts), observed).mean())
     # The same numbers for every table, so that a result does not depend on its company.
-    again = np.random.default_rng(0).binomial(trials.astype(int), means.clip(0, 1))
-    replicated = misfit(by_bin(again))
+    random = np.random.default_rng(0)
+    rates, repeated = means.clip(0, 1), seen.trials > 1
+    if overdispersed:
+        rates[repeated] = varied_rates(rates[repeated], random)
+    replicated = misfit(by_bin(random.binomial(trials.astype(int), rates)))
     return float((replicated >= observed * (1 - 1e-9)).mean())

@@ -20,7 +20,10 @@ INTERVAL = (0.025, 0.5, 0.975)
 
 @dataclass(frozen=True)
 class Quantities:
-    """One table's draws of each quantity, derived ones first; and the caveats that hold."""
+    """One table's draws of each quantity, and the caveats that hold.
+
+    Derived quantities come first, except those that only restate a parameter, which come last.
+    """
 
     draws: dict[str, np.ndarray]
     described: dict[str, tuple[str, str]]  # unit and kind
@@ -54,6 +57,9 @@ def quantities(model: Model, target: Target, points: np.ndarray, trials: Trials)
             found.draws[name] = values[name]
             found.described[name] = model.parameters[name].unit, "parameter"
             found.origins[name] = varied.get(name, (name, {}))
+    for name, (quantity, _) in found.origins.items():
+        if model.quantities.get(quantity, Quantity()).restates:
+            found.draws[name] = found.draws.pop(name)
     for i, cell in cells.items():
         for caveat, holds in zip(model.caveats, applies, strict=True):
             name = caveat.quantity

@@ -68,18 +68,23 @@ def informative_levels(measure: Measure, observers: Observers, seed: int) -> pd.
         return (solved * slopes[usable]).sum(1)
 
     rows, before, one_trial = [], variance(known), _one_trial(template, name, random)
-    for level in _grid(template.design[name], measure.model.inputs[name].limits):
+    tested = template.design[name]
+    if measure.model.settings.get("log_axis") and tested.any():
+        levels = np.exp(_grid(np.log(tested[tested > 0]), (-np.inf, np.inf), signed=True))
+    else:
+        levels = _grid(tested, measure.model.inputs[name].limits, signed=tested.min() < 0)
+    for level in levels:
         after = variance(known + information(_at(one_trial, name, level)))
         rows.append((level, np.mean(1 - after / before), np.mean(1 / after - 1 / before)))
     # A model need not be defined beyond the range tested.
     return pd.DataFrame(rows, columns=COLUMNS).dropna(ignore_index=True)
 
 
-def _grid(tested: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
+def _grid(tested: np.ndarray, limits: tuple[float, float], signed: bool) -> np.ndarray:
     low, high = tested.min(), tested.max()
     extra = BEYOND * (high - low) or abs(high) / 2 or 1.0
     # A stimulus that was never negative may be one that cannot be.
-    ends = max(low - extra, 0) if low >= 0 else low - extra, high + extra
+    ends = low - extra if signed else max(low - extra, 0), high + extra
     start, stop = np.clip(ends, *limits)
     return np.linspace(start, stop, GRID)
 

@@ -37,6 +37,7 @@ class Layout:
     copies: Mapping[str, str]
     ranges: Mapping[str, tuple[float, float]]
     cells: pd.DataFrame
+    logarithmic: Mapping[str, float]  # the inputs on a log axis, and their least positive values
 
     @classmethod
     def of(cls, models: Sequence[Model], cohort: Cohort, answered: Sequence[str]) -> "Layout":
@@ -54,14 +55,25 @@ class Layout:
             asked = [m.responses[x].along for m in models for x in alike if x in m.responses]
             choices = [copies.get(x, x) for x in (*asked, *inputs) if x in inputs]
             varying = [x for x in choices if ranges[x][0] < ranges[x][1]]
-            told = [_as(own, x, m.responses[x]) for m in models for x in alike if x in m.responses]
-            responses[own] = max(told, key=lambda column: abs(column.direction))
+            responses[own] = column_of(models[0], own)
             along[own] = next(iter(varying), None)
         units = {name: column.unit for m in models[::-1] for name, column in m.inputs.items()}
         units = {"delay": "ms"} | units
         cells = pd.DataFrame(max((m.cells for m in models), key=lambda cells: len(cells[0])))
         shown = [name for name in inputs if name not in copies]
-        return cls(responses, along, units, shown, copies, ranges, cells.astype("str"))
+        axes = [m.settings["log_axis"] for m in models if "log_axis" in m.settings]
+        logarithmic = {}
+        if axes and all(axes) and "stimulus" in inputs and ranges["stimulus"][1] > 0:
+            least = design["stimulus"][design["stimulus"] > 0].min()
+            logarithmic = {copies.get("stimulus", "stimulus"): least}
+        return cls(responses, along, units, shown, copies, ranges, cells.astype("str"), logarithmic)
+
+    def line(self, name: str) -> np.ndarray:
+        """The values of an input at which curves are drawn."""
+        low, high = self.ranges[name]
+        if name in self.logarithmic:
+            return np.geomspace(self.logarithmic[name], high, GRID)
+        return np.linspace(low, high, GRID)
 
     def described(self) -> dict[str, dict[str, Any]]:
         varying = [name for name in self.shown if self.ranges[name][0] < self.ranges[name][1]]
@@ -71,6 +83,7 @@ class Layout:
                 "unit": column.unit,
                 "along": self.along[name],
                 "along_unit": self.units.get(self.along[name] or "", ""),
+                "along_scale": "log" if self.along[name] in self.logarithmic else "linear",
                 "conditions": [
                     x for x in dict.fromkeys([*varying, *self.cells]) if x != self.along[name]
                 ],
@@ -87,12 +100,13 @@ class Layout:
         return pd.concat([design, levels, pd.DataFrame(others)], axis=1)
 
 
-def _as(wanted: str, name: str, column: Column) -> Column:
-    """The column of a response, or of its complement if that is `wanted`."""
+def column_of(model: Model, response: str) -> Column:
+    """What a model says of a response, which it may know only as its complement."""
+    if response in model.responses:
+        return model.responses[response]
+    column = model.responses[COMPLEMENT[response]]
     flipped: Any = -column.direction
-    return (
-        column if name == wanted else replace(column, direction=flipped, chance=1 - column.chance)
-    )
+    return replace(column, direction=flipped, chance=1 - column.chance)
 
 
 @dataclass(frozen=True)
@@ -126,7 +140,7 @@ class Observed:
         condition, example = distinct_rows(others)
         frequent = np.sort(np.argsort(-np.bincount(condition, counts), stable=True)[:MOST_CURVES])
         grid = {name: np.repeat(x[example[frequent]], GRID) for name, x in design.items()}
-        line = np.tile(np.linspace(*layout.ranges[along], GRID), len(frequent))
+        line = np.tile(layout.line(along), len(frequent))
         bins, _ = distinct_rows([condition, binned(design[along], counts)])
         grid |= dict.fromkeys(moving, line)
         return cls(response, binary, design, counts, totals / counts, grid, bins, condition)
@@ -148,6 +162,10 @@ class Predicted(NamedTuple):
     curves: Arrays
     means: np.ndarray
     variances: np.ndarray
+
+    def with_bands_of(self, other: "Predicted") -> "Predicted":
+        rows, curves = ({end: x[end] for end in ("lower", "upper")} for x in other[:2])
+        return self._replace(rows=self.rows | rows, curves=self.curves | curves)
 
 
 def predicted(model: Model, target: Target, draws: np.ndarray, seen: Observed) -> Predicted:

@@ -1,7 +1,7 @@
 """Simulate data sets from known observers, and fit every model to each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from bodyself.analysis.checkpoints import behaviour, task_key
 from bodyself.analysis.estimates import estimates, quantities
+from bodyself.analysis.overdispersion import widened
 from bodyself.analysis.virtual import Observers, mean_responses, seen_by, simulate_tables
 from bodyself.data.pooling import Arrays, Trials
 from bodyself.data.ranking import distinct_rows
@@ -80,6 +81,8 @@ class Simulation:
             draws = np.array([fit.draws[:CURVE_DRAWS] for fit in fits])
             fitted.append(self._curves(target, draws, designs))
             if number == batch.model:
+                if model.overdispersed:
+                    fits = self._widened(target, fits, tables, fitted[-1], seed)
                 found = _recovered(model, target, truth, fits, designs, seed)
         true = self._curves(targets[batch.model], truth[:, None], designs)
         return found | {
@@ -88,6 +91,26 @@ class Simulation:
             "error": np.stack([_distances(x, true, templates) for x in fitted], 1),
             "gap": np.stack([_distances(x, fitted[batch.model], templates) for x in fitted], 1),
         }
+
+    def _widened(
+        self,
+        target: Target,
+        fits: list[Fit],
+        tables: dict[int, Trials],
+        curves: dict[int, np.ndarray],
+        seed: int,
+    ) -> list[Fit]:
+        """The fits with the draws that `fit` reports, which allow for overdispersion."""
+        prior, found = target.formula.prior_points(seed)[:DRAWS], []
+        for i, fit in enumerate(fits):
+            answers = [
+                (tables[i].counts[name], tables[i].yes[name], rates)
+                for name, rates in zip(self.responses, curves[i], strict=True)
+                if not tables[i].measured  # Only then are its rows those of the design.
+            ]
+            draws = widened(fit.draws, prior, *np.hstack(answers)) if answers else fit.draws
+            found.append(replace(fit, draws=draws))
+        return found
 
     def _curves(
         self, target: Target, draws: np.ndarray, designs: list[tuple[Trials, list[int]]]

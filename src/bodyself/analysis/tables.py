@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bodyself.analysis.checks import judged, predictive_p
+from bodyself.analysis.checks import MISFIT, MISFIT_MESSAGE, judged, predictive_p
 from bodyself.analysis.cohort import Cohort
 from bodyself.analysis.estimates import Quantities, estimates, quantities
+from bodyself.analysis.overdispersion import widened
 from bodyself.analysis.predictions import Layout, Observed, divergence, predicted
 from bodyself.data.pooling import Arrays, Trials
 from bodyself.inference.individual import DRAWS, Fit, fit_tables
@@ -67,7 +68,9 @@ def fit_model(
 
     def describe(numbered: tuple[int, Fit]) -> tuple[int, Rows]:
         i, fit = numbered
-        return i, _rows(model, target, trials[i], fit, layout, observed[i], under_prior)
+        return i, _rows(
+            model, target, trials[i], fit, layout, observed[i], prior_points, under_prior
+        )
 
     rows: dict[int, Rows] = {}
     for batch in fit_tables(target, trials, seed, maximum=model.identified):
@@ -84,6 +87,7 @@ def _rows(
     fit: Fit,
     layout: Layout,
     observed: list[Observed],
+    prior_points: np.ndarray,
     under_prior: Callable[[Trials], Quantities],
 ) -> Rows:
     count = int(trials.total().sum())
@@ -92,12 +96,24 @@ def _rows(
         named += [(name, model.parameters[name].unit, "parameter") for name in model.free_names]
         empty = [{"parameter": name, "unit": unit, "kind": kind} for name, unit, kind in named]
         return Rows(_fit_row(model, fit, count, target.dimensions, []), empty)
-    posterior = judged(model, quantities(model, target, fit.draws, trials), observed, layout)
+    draws = fit.draws
+    foreseen = [predicted(model, target, draws, seen) for seen in observed]
+    answers = [
+        (seen.trials, seen.trials * seen.observed, own.rows["predicted"])
+        for seen, own in zip(observed, foreseen, strict=True)
+        if seen.binary
+    ]
+    if model.overdispersed and answers:
+        draws = widened(draws, prior_points, *np.hstack(answers))
+        foreseen = [
+            own.with_bands_of(predicted(model, target, draws, seen))
+            for seen, own in zip(observed, foreseen, strict=True)
+        ]
+    posterior = judged(model, quantities(model, target, draws, trials), observed, layout)
     divergences, checks = [], []
-    foreseen = [predicted(model, target, fit.draws, seen) for seen in observed]
     for seen, own in zip(observed, foreseen, strict=True):
         divergences += [divergence(seen, own.rows["predicted"])] if seen.binary else []
-        checks.append(predictive_p(seen, own.means, own.variances))
+        checks.append(predictive_p(seen, own.means, own.variances, model.overdispersed))
     kl = sum(divergences) if divergences else math.nan
     free = len(posterior.draws.keys() & set(model.free_names))
     return Rows(
@@ -118,6 +134,7 @@ def _fit_row(
     kl: float = math.nan,
     check: float = math.nan,
 ) -> dict[str, Any]:
+    messages = [fit.problem, *messages, MISFIT_MESSAGE if check < MISFIT else ""]
     return {
         "trials": trials,
         "log_likelihood": fit.log_likelihood,
@@ -127,7 +144,7 @@ def _fit_row(
         "log_evidence": fit.log_evidence,
         "log_evidence_se": fit.log_evidence_se,
         "log_evidence_laplace": fit.log_evidence_laplace,
-        "status": "; ".join(dict.fromkeys(filter(None, [fit.problem, *messages]))) or "ok",
+        "status": "; ".join(dict.fromkeys(filter(None, messages))) or "ok",
         "predictive_p": check,
         "family": model.family or model.name,
         "log_density_mode": fit.log_density_mode,

@@ -84,6 +84,7 @@ def _response(series: Series, people: pd.Index, models: pd.Index) -> dict[str, A
         "x": series.x_label,
         "y": series.y_label,
         "yesNo": series.yes_no,
+        "logTicks": [{"x": x, "label": label} for x, label in series.log_ticks.items()],
         "conditions": series.conditions,
         "groupPoints": series.group_points().drop(columns="bin"),
         "groupCurves": curves(series.group_lines().assign(participant="")),

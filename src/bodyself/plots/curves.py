@@ -60,6 +60,10 @@ def plot_group(axes: Axes, series: Series, model: str) -> Axes:
         axes.errorbar(rows["x"], rows["y"], error, fmt="o", ms=4, lw=1, color=COLOURS[condition])
     if series.yes_no:
         axes.set_ylim(-0.04, 1.04)
+    if series.log_ticks:
+        axes.set_xscale("log")
+        axes.set_xticks(list(series.log_ticks), list(series.log_ticks.values()))
+        axes.set_xticks([], minor=True)
     if not series.x_label:
         axes.set_xticks([])
     label_axes(axes, x=series.x_label, y=series.y_label, title=model)
@@ -84,6 +88,8 @@ def plot_participants(
     lines = series.lines[
         series.lines["participant"].isin(shown) & series.lines["model"].isin(models)
     ]
+    if series.log_ticks:
+        points, lines = (rows.assign(x=np.log(rows["x"])) for rows in (points, lines))
     low, high = _limits(pd.concat([points, lines]), series.yes_no)
 
     def tiled(rows: pd.DataFrame) -> np.ndarray:
@@ -112,8 +118,12 @@ def plot_participants(
     for side, (axis, count) in enumerate([(axes.xaxis, across), (axes.yaxis, down)]):
         ticks = np.array(MaxNLocator(3, steps=[1, 2, 5, 10]).tick_values(low[side], high[side]))
         ticks = ticks[(ticks >= low[side]) & (ticks <= high[side])]
+        labels = [f"{tick:g}" for tick in ticks]
+        if series.log_ticks and axis is axes.xaxis:
+            few = list(series.log_ticks)[:: 1 + (len(series.log_ticks) > 3)]
+            ticks, labels = np.log(few), [series.log_ticks[tick] for tick in few]
         places = np.arange(count)[:, None] + FILL[side] * (ticks - low[side]) / (high - low)[side]
-        axis.set_ticks(places.ravel(), [f"{tick:g}" for tick in ticks] * count, fontsize="small")
+        axis.set_ticks(places.ravel(), labels * count, fontsize="small")
     if not series.x_label:
         axes.set_xticks([])
     axes.set(xlim=(0, across), ylim=(0, down))

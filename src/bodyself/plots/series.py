@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from bodyself.plots.style import COLOURS, level_names, with_unit
 
 MOST_LEVELS = 25
 BINS = 10
+MOST_TICKS = 6
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Series:
         conditions: A name for each colour.
         remark: What was binned or pooled to make the data legible.
         yes_no: Whether `y` is a proportion.
+        log_ticks: On a log axis, the label at each tick. There, a stimulus of 0 stands at a tick
+            of its own, left of the others. Empty for a linear axis.
     """
 
     points: pd.DataFrame
@@ -31,6 +35,7 @@ class Series:
     y_label: str
     remark: str
     yes_no: bool
+    log_ticks: dict[float, str]
 
     def group_points(self) -> pd.DataFrame:
         """`condition, x, y, error`: the mean over participants, with its standard error."""
@@ -67,6 +72,11 @@ def response_series(
     points["trials"] = observed["trials"].to_numpy()
     binned = points["x"].nunique() > MOST_LEVELS
     points["bin"] = pd.qcut(points["x"], BINS, False, duplicates="drop") if binned else points["x"]
+    log_ticks = {}
+    if about.get("along_scale") == "log" and points["x"].any():
+        log_ticks = _log_ticks(points["x"])
+        catch = points["x"] == 0
+        points.loc[catch, ["x", "bin"]] = min(log_ticks), -1
     if binned:
         remarks.append(f"data in {points['bin'].nunique()} bins")
 
@@ -88,7 +98,22 @@ def response_series(
         y_label=f"proportion {response}" if yes_no else with_unit(response, about["unit"]),
         remark="; ".join(remarks),
         yes_no=yes_no,
+        log_ticks=log_ticks,
     )
+
+
+def _log_ticks(stimuli: pd.Series) -> dict[float, str]:
+    """Round values within the range of the positive stimuli, and a place for any 0."""
+    low, high = stimuli[stimuli > 0].min(), stimuli.max()
+    decades = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high) + 1)
+    for steps in ([1, 2, 5], [1, 3], [1]):
+        ticks = np.outer(decades, steps).ravel()
+        ticks = ticks[(ticks > 0.999 * low) & (ticks < 1.001 * high)]
+        if len(ticks) <= MOST_TICKS:
+            break
+    ticks = ticks[:: -(-len(ticks) // MOST_TICKS)] if len(ticks) > 1 else np.array([low, high])
+    zero = {float(low * (low / high) ** 0.2 / 1.1): "0"} if (stimuli == 0).any() else {}
+    return zero | {float(tick): f"{tick:g}" for tick in ticks}
 
 
 def _coordinates(

@@ -14,7 +14,12 @@ const curves = (() => {
   /** Add a panel, and return the function that fills it with points and curves. */
   function panel(parent, response, options) {
     const yRange = response.yesNo ? [-0.04, 1.04] : options.yRange;
-    const plot = report.figure(parent, { x: response.x, y: response.y, ...options, yRange });
+    const ticks = response.logTicks;
+    const scale = ticks.length ? { x_axis_type: "log" } : {};
+    const plot = report.figure(parent, { x: response.x, y: response.y, ...options, ...scale, yRange });
+    if (ticks.length) report.nameTicks(plot.below[0], ticks.map((t) => t.label), ticks.map((t) => t.x));
+    // A log axis has no 0, so catch trials stand at its first tick.
+    const stimulus = (x) => (ticks[0]?.label === "0" && x < 1.01 * ticks[0].x ? 0 : x);
     if (!response.x) plot.below[0].visible = false;
     const pointColumns = (points) => columns(points, {
       x: (p) => p.x,
@@ -24,7 +29,7 @@ const curves = (() => {
       colour: (p) => colour(p.condition),
       tip: (p) => lines(
         response.conditions[p.condition],
-        response.x && `${response.x}: ${number(p.x)}`,
+        response.x && `${response.x}: ${number(stimulus(p.x))}`,
         `${response.y}: ${number(p.y)}${p.error ? ` ± ${number(p.error)}` : ""}`,
       ),
     });

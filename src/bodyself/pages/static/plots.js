@@ -111,11 +111,11 @@ const report = (() => {
     plot.add_tools(new Bokeh.TapTool({ renderers: [renderer], callback }));
   }
 
-  /** Name the positions 0, 1, ... of an axis. */
-  function nameTicks(axis, names) {
-    axis.ticker = new Bokeh.FixedTicker({ ticks: names.map((_, place) => place) });
+  /** Name some positions of an axis: 0, 1, ... unless given. */
+  function nameTicks(axis, names, ticks = names.map((_, place) => place)) {
+    axis.ticker = new Bokeh.FixedTicker({ ticks });
     const short = (name) => (name.length > 26 ? `${name.slice(0, 12)}…${name.slice(-13)}` : name);
-    axis.major_label_overrides = new Map(names.map((name, place) => [place, plain(short(name))]));
+    axis.major_label_overrides = new Map(names.map((name, place) => [ticks[place], plain(short(name))]));
   }
 
   /** A dashed line across the plot, at a value of "x" or "y". */
