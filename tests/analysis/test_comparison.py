@@ -1,13 +1,17 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
-from groupBMC.groupBMC import GroupBMC
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from scipy.special import logsumexp
+from scipy.integrate import quad
+from scipy.special import factorial, logsumexp, softmax
 
-from bodyself.analysis.comparison import compare, exceedance, random_effects
+import bodyself
+from bodyself.analysis.comparison import compare
+from bodyself.analysis.frequencies import random_effects
 from bodyself.errors import InputError
 
 NAN, NEVER = np.nan, -np.inf
@@ -31,38 +35,103 @@ def compared(families=None, **evidence):
     return compare(fits(families, **evidence)).set_index("model")
 
 
-@pytest.mark.parametrize(("people", "count"), [(1, 2), (8, 2), (23, 3), (100, 4)])
-def test_random_effects_match_groupbmc(people, count):
-    evidence = np.random.default_rng(people).normal(
-        -60 + 0.4 * np.arange(count), 2, (people, count)
-    )
-    peer = GroupBMC(evidence.T, max_iter=5000, min_iter=2000).get_result()
-    expected = [
-        peer.frequency_mean,
-        peer.exceedance_probability,
-        peer.protected_exceedance_probability,
-    ]
-    np.testing.assert_allclose(random_effects(evidence), expected, atol=1e-6)
+def test_two_families_match_the_one_dimensional_integrals():
+    evidence = np.random.default_rng(0).normal([-60, -61], 1.5, (23, 2))
+    first, second = softmax(evidence, axis=1).T
+
+    def likelihood(r):
+        return np.prod(2 * (r * first + (1 - r) * second))  # It is 1 at equal frequencies.
+
+    unequal = quad(likelihood, 0, 1)[0]
+    largest, risk = quad(likelihood, 0.5, 1)[0] / unequal, 1 / (1 + unequal)
+    mean = quad(lambda r: r * likelihood(r), 0, 1)[0] / unequal
+    assert 0.02 < risk < 0.9
+    expected = [mean, largest, largest * (1 - risk) + risk / 2]
+    np.testing.assert_allclose(np.array(random_effects(evidence))[:, 0], expected, atol=0.002)
 
 
-def test_a_thousand_participants_match_the_exact_posterior():
+def test_three_families_match_the_enumeration_of_who_follows_which():
+    random, people = np.random.default_rng(1), 6
+    evidence = random.normal([1, 0, 0], 2, (people, 3))
+    evidence[0, 1] = NEVER
+    followed = np.array(list(product(range(3), repeat=people)))
+    counts = np.eye(3)[followed].sum(axis=1)
+    likelihood = np.exp(evidence[np.arange(people), followed].sum(axis=1))
+    joint = likelihood * 2 * factorial(counts).prod(axis=1) / factorial(people + 2)
+    equal = likelihood.sum() / 3**people
+    risk = equal / (equal + joint.sum())
+    alpha = 1 + random.choice(counts, 400_000, p=joint / joint.sum())
+    largest = np.bincount(random.gamma(alpha).argmax(axis=1)) / len(alpha)
+    mean = joint @ (1 + counts) / (people + 3) / joint.sum()
+    expected = [mean, largest, largest * (1 - risk) + risk / 3]
+    np.testing.assert_allclose(random_effects(evidence), expected, atol=0.005)
+
+
+def test_a_thousand_plain_participants_match_the_closed_form():
     # When each person's family is plain, the posterior is a Beta and the evidence a beta-binomial.
     evidence = np.where(np.arange(1000)[:, None] < 545, [-900.0, -990.0], [-990.0, -900.0])
-    frequency, largest, protected = random_effects(evidence)
-    posterior = stats.beta(545.5, 455.5)
-    equal, unequal = stats.binom.pmf(545, 1000, 0.5), stats.betabinom.pmf(545, 1000, 0.5, 0.5)
+    posterior = stats.beta(546, 456)
+    equal, unequal = stats.binom.pmf(545, 1000, 0.5), stats.betabinom.pmf(545, 1000, 1, 1)
     risk = equal / (equal + unequal)
     assert 0.1 < risk < 0.9
-    assert frequency[0] == pytest.approx(posterior.mean())
-    assert largest[0] == pytest.approx(posterior.sf(0.5))
-    assert protected[0] == pytest.approx(posterior.sf(0.5) * (1 - risk) + risk / 2)
+    expected = [posterior.mean(), posterior.sf(0.5), posterior.sf(0.5) * (1 - risk) + risk / 2]
+    np.testing.assert_allclose(np.array(random_effects(evidence))[:, 0], expected, atol=0.001)
 
 
-@pytest.mark.parametrize("alpha", [[340, 330, 320, 0.25], [3400, 3300, 3350], [0.3, 0.4, 1.3]])
-def test_exceedance_matches_sampling(alpha):
-    winners = np.random.default_rng(0).dirichlet(alpha, 200_000).argmax(axis=1)
-    expected = np.bincount(winners, minlength=len(alpha)) / len(winners)
-    np.testing.assert_allclose(exceedance(np.array(alpha, float)), expected, atol=0.004)
+def test_many_participants_of_twelve_plain_families_match_the_dirichlet():
+    counts = np.array([900, 880, 860, 500, 300, 100, 30, 10, 3, 1, 0, 0])
+    evidence = np.where(np.repeat(np.eye(12), counts, axis=0), 0, NEVER)
+    frequency, largest, protected = random_effects(evidence)
+    winners = np.random.default_rng(0).dirichlet(counts + 1, 200_000).argmax(axis=1)
+    np.testing.assert_allclose(frequency, (counts + 1) / (counts + 1).sum(), atol=0.001)
+    np.testing.assert_allclose(largest, np.bincount(winners, minlength=12) / 200_000, atol=0.015)
+    np.testing.assert_allclose(protected, [1 / 3] * 3 + [0] * 9, atol=0.01)
+
+
+def test_families_that_nothing_tells_apart_share_their_people_evenly():
+    evidence = np.where(np.arange(5000)[:, None] < 1000, [NEVER, NEVER, 0], [0, 0, NEVER])
+    expected = [[0.4, 0.4, 0.2], [0.5, 0.5, 0], [0.5, 0.5, 0]]
+    np.testing.assert_allclose(random_effects(evidence), expected, atol=0.005)
+
+
+@pytest.mark.parametrize(("people", "guessers"), [(20, 0), (19, 1), (30, 2)])
+def test_rivals_out_of_contention_do_not_change_the_answer(people, guessers):
+    evidence = np.random.default_rng(2).normal([0.3, 0], 1.5, (people, 2))
+    more = np.pad(evidence, [(0, guessers), (0, 3)], constant_values=-40)
+    more[people:, 2] = 0
+    alone, among = random_effects(evidence), random_effects(more)
+    assert alone[2][0] < alone[1][0] - 0.01
+    np.testing.assert_allclose(among[2], [*alone[2], 0, 0, 0], atol=0.005)
+
+
+@pytest.mark.parametrize("rivals", [1, 4])
+@pytest.mark.parametrize("people", [1, 2, 3, 4, 5, 30])
+def test_against_hopeless_rivals_alone_a_family_wins_from_four_participants(people, rivals):
+    protected = random_effects(np.tile([0.0] + [-10.0] * rivals, (people, 1)))[2]
+    assert protected[0] == pytest.approx(1 - 0.5 ** (people + 1), abs=0.005)
+
+
+@pytest.mark.parametrize(("families", "hopeless"), [(2, 0), (2, 2), (4, 1)])
+def test_noise_seldom_has_a_winner(families, hopeless):
+    random, means = np.random.default_rng(0), [0] * families + [-40] * hopeless
+    studies = [random.normal(means, sd, (20, len(means))) for sd in [0.05, 0.5, 1, 3] * 15]
+    assert np.mean([random_effects(study)[2].max() >= 0.95 for study in studies]) < 0.05
+
+
+@pytest.mark.parametrize("hopeless", [0, 2])
+def test_a_family_that_17_of_20_favour_by_three_nats_wins(hopeless):
+    evidence = np.where(np.arange(20)[:, None] < 17, [3.0, 0.0], [0.0, 3.0])
+    assert (
+        random_effects(np.pad(evidence, [(0, 0), (0, hopeless)], constant_values=-40))[2][0] > 0.95
+    )
+
+
+def test_nothing_wins_where_half_of_the_people_follow_each_model(reference):
+    study = bodyself.fit(
+        reference / "answers" / "half-and-half.csv", vary={"sigma": "noise"}, pool=False
+    )
+    protected = study.comparison.set_index("model")["protected_exceedance"]
+    assert protected[["bci", "fixed-criterion"]].between(0.3, 0.7).all()
 
 
 def test_a_family_has_the_mean_evidence_of_its_members_and_does_not_rank_them():
@@ -92,13 +161,15 @@ def test_a_model_that_cannot_produce_the_data_keeps_those_it_can():
     table = compared(a=[-30, -30, -30], b=[NEVER, 0, 0])
     assert table.loc["b", "difference"] == NEVER
     assert np.isnan(table.loc["b", "difference_se"])
-    assert table.loc["b", "frequency"] == pytest.approx(2.5 / 4)
+    assert table.loc["b", "frequency"] == pytest.approx(3 / 5, abs=0.002)
 
 
 def test_every_family_may_be_ruled_out_by_somebody():
     table = compared(a=[NEVER, -1, -1, NEVER], b=[-1, NEVER, NEVER, NEVER])
     assert table["difference"].isna().all()
-    assert table.loc["a", ["frequency", "participants"]].tolist() == pytest.approx([2.5 / 4, 3])
+    assert table.loc["a", ["frequency", "participants"]].tolist() == pytest.approx(
+        [0.6, 3], abs=0.002
+    )
 
 
 def test_a_failed_fit_leaves_that_participant_out_for_all():

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.integrate import quad_vec
-from scipy.special import digamma, expit, gammainc, gammaincinv, gammaln, logsumexp, softmax
+from scipy.special import logsumexp
 
+from bodyself.analysis.frequencies import random_effects
 from bodyself.errors import InputError
 
 FAMILY_COLUMNS = [
@@ -64,51 +64,6 @@ def family_evidence(log_evidence: pd.DataFrame, families: pd.Series) -> pd.DataF
             for family, members in log_evidence.T.groupby(families, sort=False)
         }
     )
-
-
-def random_effects(log_evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Frequency, exceedance and protected exceedance of K families, from participants × K.
-
-    Each participant follows one family, drawn with frequencies r ~ Dirichlet(1/K). The posterior
-    Dirichlet(α) is the variational one of Stephan et al. (2009). Protection (Rigoux et al., 2014,
-    Eq 7) weighs it against the hypothesis that all frequencies are equal.
-    """
-    count = log_evidence.shape[1]
-    # Only differences matter. Removing the rest keeps the sums below precise.
-    relative = log_evidence - logsumexp(log_evidence, axis=1, keepdims=True)
-    prior = alpha = np.full(count, 1 / count)
-    for _ in range(100_000):
-        previous, alpha = alpha, prior + softmax(relative + digamma(alpha), axis=1).sum(axis=0)
-        if np.abs(alpha - previous).max() < 1e-8:
-            break
-
-    log_frequency = digamma(alpha) - digamma(alpha.sum())
-    divergence = _log_beta(prior) - _log_beta(alpha) + (alpha - prior) @ log_frequency
-    if_unequal = logsumexp(relative + log_frequency, axis=1).sum() - divergence
-    if_equal = -len(relative) * np.log(count)
-    risk = expit(if_equal - if_unequal)
-    largest = exceedance(alpha)
-    return alpha / alpha.sum(), largest, largest * (1 - risk) + risk / count
-
-
-def exceedance(alpha: np.ndarray) -> np.ndarray:
-    """The probability that each component of a Dirichlet(alpha) is the largest.
-
-    That is the chance that one Gamma(α_k) variable exceeds the others. The integral runs over
-    its quantiles, since for a large group its density is a spike that quadrature would miss.
-    """
-
-    def others_below(quantile: float) -> np.ndarray:
-        below = gammainc(alpha, gammaincinv(alpha, quantile)[:, None])
-        np.fill_diagonal(below, 1.0)
-        return below.prod(axis=1)
-
-    chance = quad_vec(others_below, 0, 1, epsabs=1e-10)[0]
-    return chance / chance.sum()
-
-
-def _log_beta(alpha: np.ndarray) -> float:
-    return gammaln(alpha).sum() - gammaln(alpha.sum())
 
 
 def _compare_level(evidence: pd.DataFrame, families: pd.Series) -> pd.DataFrame:
