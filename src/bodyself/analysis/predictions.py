@@ -165,7 +165,7 @@ class Predicted(NamedTuple):
 
     def with_bands_of(self, other: "Predicted") -> "Predicted":
         rows, curves = ({end: x[end] for end in ("lower", "upper")} for x in other[:2])
-        return self._replace(rows=self.rows | rows, curves=self.curves | curves)
+        return self._replace(rows={**self.rows, **rows}, curves={**self.curves, **curves})
 
 
 def predicted(model: Model, target: Target, draws: np.ndarray, seen: Observed) -> Predicted:
