@@ -56,9 +56,7 @@ def favoured(others):
         return np.where(random.random((PEOPLE, 1)) < 0.9, [3.0, 0.0], [0.0, 3.0])
 
     what = f"The family that 90% favour by 3 nats wins, with {others}"
-    # A guesser leaves 19 people to tell the two apart, and the target was set for 20.
-    least = 0 if "guesser" in others else 85
-    return Rate(what, winners(draw, RIVALS[others])[0], allowed=(least, 100))
+    return Rate(what, winners(draw, RIVALS[others])[0], allowed=(85, 100))
 
 
 def run(folder):

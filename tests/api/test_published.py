@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import xlogy
 
 import bodyself
 
@@ -37,6 +38,7 @@ def test_a_users_model_reproduces_the_published_heading_evidence(real_data, root
         f"{root / 'examples' / 'heading.py'}:observer",
         where={"participant": [1, 2, 3]},
         vary={"sigma_visual": "noise_level"},
+        pool=False,
         seed=seed,
     ).fits
     # Published in lacerbi/infbench, for the data of Acerbi et al. (2018).
@@ -44,3 +46,42 @@ def test_a_users_model_reproduces_the_published_heading_evidence(real_data, root
     assert fits["log_likelihood"].tolist() == pytest.approx(
         [-483.513, -429.775, -583.758], abs=0.01
     )
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_a_heading_maximum_with_no_noise_in_two_conditions_is_found(real_data, seed):
+    fits = bodyself.fit(
+        real_data / "heading-unity" / "unity.csv",
+        "fixed-criterion",
+        where={"participant": [10]},
+        vary={"sigma": "noise_level"},
+        fix={"offset": 0},
+        pool=False,
+        seed=seed,
+    ).fits
+    # From 40 starts of L-BFGS-B on a NumPy likelihood. The posterior's own peak leads to -430.69.
+    assert fits["log_likelihood"].item() == pytest.approx(-428.043, abs=0.05)
+
+
+def test_speech_delay_maxima_are_the_highest_or_empty(real_data):
+    trials = bodyself.read(
+        real_data / "speech-delay",
+        column={"detected": "detected_delay"},
+        where={"trial_type": ["random1", "random2"]},
+    )
+    keys = ["participant", "trial_type"]
+    fits = bodyself.fit(trials, "psychometric", by="trial_type", pool=False).fits.set_index(keys)
+
+    def best_step(rows):
+        def pooled(part):
+            return sum(xlogy(n, n / len(part)) for n in part["detected"].value_counts())
+
+        sides = [rows["delay"] < delay for delay in rows["delay"]]
+        return max(pooled(rows[below]) + pooled(rows[~below]) for below in sides)
+
+    steps = trials.groupby(keys).apply(best_step).loc[fits.index]
+    found = fits["maximum"] == "found"
+    assert (fits["log_likelihood"] > steps - 0.05)[found].all()
+    assert found.mean() > 0.6
+    assert fits["aic"][~found].isna().all()
+    assert fits["maximum"][~found].str.contains("slope running off").mean() > 0.9

@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 
 from bodyself.data.pooling import Trials
 from bodyself.inference import adaptive, shared, tempered
 from bodyself.inference.batches import padded_rows
+from bodyself.inference.maximum import Maximum, maxima
 from bodyself.inference.sample import LARGEST_ERROR, Sample
 from bodyself.inference.search import Search
 from bodyself.inference.target import Table, Target
@@ -26,6 +26,7 @@ PEAKS = 4
 TOGETHER = 64  # tables that share batches
 MOST_PRIOR_DRAWS = 2**21
 IMPOSSIBLE = "the fit failed, as the model gives these answers no probability"
+NOT_SOUGHT = "not sought, as data do not identify this model's parameters and it would fit noise"
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,10 @@ class Fit:
 def fit_tables(
     target: Target, trials: Sequence[Trials], seed: int, maximum: bool = True
 ) -> Iterator[list[tuple[int, Fit]]]:
-    """The position and the fit of each table of pooled trials, a batch at a time."""
+    """The position and the fit of each table of pooled trials, a batch at a time.
+
+    Without `maximum`, the likelihood's maximum is not sought.
+    """
     sizes = [padded_rows(len(one.table)) if len(one.table) else 0 for one in trials]
     for size, group in groupby(np.argsort(sizes, kind="stable").tolist(), sizes.__getitem__):
         alike = list(group)
@@ -59,7 +63,7 @@ def fit_tables(
             elif target.dimensions == 0:
                 fits = [_exact(target, one) for one in chosen]
             else:
-                fits = _fit(target, chosen, seed)
+                fits = _fit(target, chosen, seed, maximum)
             yield list(zip(batch, fits, strict=True))
 
 
@@ -80,12 +84,12 @@ def draw_tables(target: Target, trials: Sequence[Trials], seed: int) -> list[Fit
                     draws[0] * np.nan, draws, log_evidence=evidence, log_evidence_se=error
                 )
     left = [i for i in range(len(trials)) if i not in fits]
-    for batch in fit_tables(target, [trials[i] for i in left], seed):
+    for batch in fit_tables(target, [trials[i] for i in left], seed, maximum=False):
         fits |= {left[i]: fit for i, fit in batch}
     return [fits[i] for i in range(len(trials))]
 
 
-def _fit(target: Target, trials: list[Trials], seed: int) -> list[Fit]:
+def _fit(target: Target, trials: list[Trials], seed: int, maximum: bool) -> list[Fit]:
     search = Search(target, [Table.of(one) for one in trials], target.formula.prior_points(seed))
     # A table's random numbers depend on its own trials, and on nothing else.
     randoms = [np.random.default_rng([seed, int(one.fingerprint(), 16)]) for one in trials]
@@ -93,24 +97,23 @@ def _fit(target: Target, trials: list[Trials], seed: int) -> list[Fit]:
     peaks = np.arange(len(trials))[:, None], search.distinct(ends, heights, PEAKS)
     samples = _sample(search, trials, ends[peaks], heights[peaks], randoms, seed)
 
-    # Without the prior there are more local peaks. Small models can afford more starts.
-    count = np.clip(72 // target.dimensions, 8, 24) if target.dimensions > 1 else 2
-    ranks = np.arange(count) + np.geomspace(1, DRAWS / 4, count).astype(int) - 1
-
-    def thin(i: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Equally weighted draws; the two densest of them, and a spread of likely ones."""
+    def thin(i: int) -> tuple[np.ndarray, np.ndarray]:
+        """Equally weighted draws, and the two densest distinct ones."""
         found = samples[i]
         draws = search.prior_points[:DRAWS] if found is None else found.thinned(DRAWS, randoms[i])
         likelihood, prior = target.density(draws, search.tables[i])
-        return draws, draws[_ranked(likelihood + prior, [0, 1])], draws[_ranked(likelihood, ranks)]
+        densest_first = np.unique(-likelihood - prior, return_index=True)[1]
+        return draws, draws[densest_first.take([0, 1], mode="wrap")]
 
-    thinned = zip(*in_threads(thin, range(len(trials))), strict=True)
-    draws, densest, likeliest = map(np.array, thinned)
+    draws, densest = map(np.array, zip(*in_threads(thin, range(len(trials))), strict=True))
     # The draws may have found a peak that every start missed, so climb from the best of them.
     ends, heights = search.climb(np.hstack([ends[peaks][:, :1], densest]))
     modes = np.take_along_axis(ends, heights.argmax(1)[:, None, None], axis=1)
     laplace = heights.max(1) + search.log_volumes(modes)[:, 0]
-    _, likelihoods = search.climb(np.hstack([modes, likeliest]), prior_weight=0.0)
+    if maximum:
+        highest = maxima(search, modes[:, 0], draws, randoms)
+    else:
+        highest = [Maximum(reason=NOT_SOUGHT)] * len(trials)
     unsure = "the sampler could not make the error of the evidence small"
     return [
         _failed(target, IMPOSSIBLE)
@@ -119,12 +122,13 @@ def _fit(target: Target, trials: list[Trials], seed: int) -> list[Fit]:
             mode=modes[i, 0],
             draws=draws[i],
             log_density_mode=heights[i].max(),
-            log_likelihood=likelihoods[i].max(),
+            log_likelihood=highest[i].log_likelihood,
             log_evidence=found.log_evidence,
             log_evidence_se=found.standard_error,
             log_evidence_laplace=laplace[i],
             effective_draws=found.effective,
             problem=unsure if found.standard_error > LARGEST_ERROR else "",
+            no_maximum=highest[i].reason,
         )
         for i, found in enumerate(samples)
     ]
@@ -176,11 +180,6 @@ def _each(sampler: Callable[[int], Sample | None], tables: list[int]) -> list[Sa
             return None
 
     return list(in_threads(attempt, tables))
-
-
-def _ranked(heights: np.ndarray, ranks: Any) -> np.ndarray:
-    """The positions of the distinct values with these ranks, counting from the highest."""
-    return np.unique(-heights, return_index=True)[1].take(ranks, mode="wrap")
 
 
 def _exact(target: Target, trials: Trials) -> Fit:

@@ -61,6 +61,14 @@ def maximise(
     return points, value
 
 
+def promised_gains(objective: Objective, points: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """The gain that the first step of a fresh climb promises: next to 0 at a maximum."""
+    value, gradient, information = _scaled(objective(points, np.arange(len(points))), scale)
+    gains, valid = np.full(len(points), np.inf), np.isfinite(value)
+    gains[valid] = _step(gradient[valid], information[valid], np.ones(valid.sum()), None)[1]
+    return gains
+
+
 def hessians(objective: Objective, points: np.ndarray, scale: np.ndarray) -> np.ndarray:
     """The second derivatives at each problem's point, by central differences of the gradient."""
     count, dimensions = points.shape

@@ -1,11 +1,11 @@
 """The global search for each table's posterior mode, and what Laplace makes of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from bodyself.inference.mixture import Mixture
-from bodyself.inference.mode import hessians, maximise
+from bodyself.inference.mode import hessians, maximise, promised_gains
 from bodyself.inference.target import Table, Target, score
 
 SCREENED = 512  # prior draws, of which the best are the starts
@@ -21,6 +21,10 @@ class Search:
         self.target, self.tables, self.prior_points = target, tables, prior_points
         low, self.centre, high = np.quantile(prior_points, [0.16, 0.5, 0.84], axis=0)
         self.scale = (high - low) / 2
+
+    def of(self, chosen: Iterable[int]) -> "Search":
+        """The same search on the tables at these positions."""
+        return Search(self.target, [self.tables[i] for i in chosen], self.prior_points)
 
     def starts(self) -> np.ndarray:
         screened = self.prior_points[:SCREENED]
@@ -42,9 +46,7 @@ class Search:
         )
         if len(extreme) and self.target.dimensions > 1:
             far = self.centre + FARTHER * (self.prior_points - self.centre)
-            again = Search(
-                self.target, [self.tables[i] for i in extreme.tolist()], self.prior_points
-            )
+            again = self.of(extreme)
             likelihoods = np.array([self.target.density(far, one)[0] for one in again.tables])
             starts = far[np.argsort(-likelihoods, axis=1)[:, :FAR_STARTS]]
             more[0][extreme], more[1][extreme] = again.climb(starts)
@@ -57,6 +59,10 @@ class Search:
         tolerance = 1e-7 if prior_weight else 1e-4
         points, values = maximise(objective, np.vstack(list(starts)), self.scale, tolerance)
         return points.reshape(starts.shape), values.reshape(starts.shape[:2])
+
+    def promised(self, points: np.ndarray) -> np.ndarray:
+        """The log likelihood that a further step promises to gain, from one point a table."""
+        return promised_gains(self.target.objective(self.tables, 1, score, 0.0), points, self.scale)
 
     def curvatures(self, points: np.ndarray) -> np.ndarray:
         """-Hessian of the log posterior, in units of the prior's scale."""
