@@ -96,8 +96,10 @@ def test_over_seeds_the_mode_stays_and_the_evidence_scatters_as_stated(model):
 
 def test_intervals_cover_values_drawn_from_the_prior():
     priors = {"threshold": "Normal(200, 60)", "slope": "LogNormal(-4, 0.7)", "lapse": "Beta(1, 19)"}
+    priors["guess"] = "Beta(1, 19)"
     trials = bodyself.simulate("psychometric", DESIGN, participants=250, prior=priors, seed=3)
     found = bodyself.fit(trials, "psychometric", prior=priors, pool=False).parameters
+    found = found[found["parameter"].isin(priors)]
     truth = trials.groupby("participant").first().filter(like="true_").stack()
     true = truth[list(zip(found["participant"], "true_" + found["parameter"], strict=True))].values
     assert 0.92 <= ((found["lower"] <= true) & (true <= found["upper"])).mean() <= 0.98

@@ -32,6 +32,7 @@ def maximise(
     scale: np.ndarray,
     tolerance: float,
     bounds: Sequence[tuple[float, float]] = (),
+    most_steps: int = MOST_STEPS,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Climb from each start to a maximum. Gives the points and their values (-inf on failure).
 
@@ -44,7 +45,7 @@ def maximise(
     value, gradient, information = _scaled(objective(points, np.arange(len(points))), scale)
     damping = np.ones(len(points))
     active = np.flatnonzero(np.isfinite(value))
-    for _ in range(MOST_STEPS):
+    for _ in range(most_steps):
         room = None if limits is None else (limits - points[active]) / scale
         step, promised = _step(gradient[active], information[active], damping[active], room)
         going = np.abs(promised) > tolerance  # A step cut short by a bound may promise a loss.

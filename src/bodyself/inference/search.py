@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from bodyself.inference.mixture import Mixture
-from bodyself.inference.mode import hessians, maximise, promised_gains
+from bodyself.inference.mode import MOST_STEPS, hessians, maximise, promised_gains
 from bodyself.inference.target import Table, Target, score
 
 SCREENED = 512  # prior draws, of which the best are the starts
 STARTS = 10
 EXTREME = 2.5  # prior scales from the prior's centre
 FAR_STARTS, FARTHER = 48, 4.0
+LIKELIHOOD_STEPS = 50  # More found no higher maximum in the speech or heading data.
 
 
 class Search:
@@ -56,8 +57,10 @@ class Search:
         """Where each start ends, and how high. Without the prior, it climbs the likelihood."""
         objective = self.target.objective(self.tables, starts.shape[1], score, prior_weight)
         # The likelihood's maximum may lie on a bound, which a climb nears ever more slowly.
-        tolerance = 1e-7 if prior_weight else 1e-4
-        points, values = maximise(objective, np.vstack(list(starts)), self.scale, tolerance)
+        tolerance, steps = (1e-7, MOST_STEPS) if prior_weight else (1e-4, LIKELIHOOD_STEPS)
+        points, values = maximise(
+            objective, np.vstack(list(starts)), self.scale, tolerance, most_steps=steps
+        )
         return points.reshape(starts.shape), values.reshape(starts.shape[:2])
 
     def promised(self, points: np.ndarray) -> np.ndarray:
