@@ -30,30 +30,26 @@ Tails = tuple[Tail, Tail]
 
 
 class YesNo(BernoulliProbs):
-    """A Bernoulli distribution that is told the log probability of each answer."""
-
-    pytree_data_fields = ("log_yes", "log_no")
-
-    def __init__(self, probs: Array, log_yes: Array, log_no: Array) -> None:
-        self.log_yes, self.log_no = log_yes, log_no
-        super().__init__(probs, validate_args=False)
-
-    def log_prob(self, value: ArrayLike) -> Array:
-        return jnp.where(value == 1, self.log_yes, self.log_no)
-
-
-def between(tails: Tails, guess: Array, lapse: Array) -> YesNo:
     """P(yes) = guess + (1 - guess - lapse)·F, and P(no) = lapse + (1 - guess - lapse)·(1 - F)."""
 
-    def answer(tail: Tail, least: Array) -> tuple[Array, Array]:
-        scaled = (1 - guess - lapse) * tail.factor
-        probability = least + scaled * jnp.exp(tail.exponent)
-        # Logarithms are slow, so one serves both cases.
-        log = safe_log(jnp.where(least > 0, probability, scaled))
-        return probability, log + jnp.where(least > 0, 0, tail.exponent)
+    pytree_data_fields = ("tails", "guess", "lapse")
 
-    (yes, log_yes), (_, log_no) = answer(tails[0], guess), answer(tails[1], lapse)
-    return YesNo(yes, log_yes, log_no)
+    def __init__(self, tails: Tails, guess: Array, lapse: Array) -> None:
+        self.tails, self.guess, self.lapse = tails, guess, lapse
+        rise = tails[0].factor * jnp.exp(tails[0].exponent)
+        super().__init__(guess + (1 - guess - lapse) * rise, validate_args=False)
+
+    def log_prob(self, value: ArrayLike) -> Array:
+        def above(least: Array, tail: Tail) -> Tail:
+            """An answer's probability. Only one with no floor can underflow."""
+            scaled = (1 - self.guess - self.lapse) * tail.factor
+            factor = least + scaled * jnp.where(least > 0, jnp.exp(tail.exponent), 1)
+            return Tail(factor, jnp.where(least > 0, 0, tail.exponent))
+
+        # Logarithms are slow, so the answer is chosen first, and one serves every case.
+        yes, no = above(self.guess, self.tails[0]), above(self.lapse, self.tails[1])
+        chosen = either(jnp.equal(value, 1), yes, no)
+        return safe_log(jnp.asarray(chosen.factor)) + chosen.exponent
 
 
 def logistic(z: Array) -> Tails:

@@ -20,7 +20,7 @@ from bodyself.data.cells import refuse
 from bodyself.errors import InputError
 from bodyself.model import Caveat, Column, Design, Model, Parameter, Quantity, Values
 from bodyself.model.priors import LogitNormal
-from bodyself.model.yes_no import Tail, Tails, between, either, gumbel, logistic, normal
+from bodyself.model.yes_no import Tail, Tails, YesNo, either, gumbel, logistic, normal
 from bodyself.observers.stimuli import falling, log_spaced, stimuli
 
 # Each favours a few percent, and yields to data at a floor of ½ or a ceiling of ¾.
@@ -100,7 +100,7 @@ class Curve:
             below = either(stimulus > 0, below, Tail(0.0))
             above = either(stimulus > 0, above, Tail(1.0))
         tails = (above, below) if self.falls else (below, above)
-        return {"detected": between(tails, values["guess"], values["lapse"])}
+        return {"detected": YesNo(tails, values["guess"], values["lapse"])}
 
     def quantile(self, level: float) -> float:
         """The argument of G at which F is `level`."""

@@ -4,7 +4,7 @@ from jax import Array
 from numpyro.distributions import Beta, Distribution
 
 from bodyself.model import Parameter, Values
-from bodyself.model.yes_no import Tail, Tails, between
+from bodyself.model.yes_no import Tail, Tails, YesNo
 
 
 def lapse(fixed: bool = False) -> Parameter:
@@ -15,4 +15,4 @@ def answer(values: Values, probability: Tails | Array | float) -> Distribution:
     """P(yes) = lapse/2 + (1 - lapse)·p. Given both tails of p, it is exact in both."""
     if not isinstance(probability, tuple):
         probability = Tail(probability), Tail(1 - probability)
-    return between(probability, values["lapse"] / 2, values["lapse"] / 2)
+    return YesNo(probability, values["lapse"] / 2, values["lapse"] / 2)
