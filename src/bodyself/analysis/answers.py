@@ -1,89 +1,203 @@
-"""What one model's individual fits say of the group: contrasts, traits and the population."""
+"""What one model says of the group: its population, contrasts and shrunken estimates."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bodyself.analysis import contrasts, population
+from bodyself.analysis import contrasts
 from bodyself.analysis.cohort import Cohort
-from bodyself.analysis.entries import Entry, gather
-from bodyself.analysis.estimates import quantities
+from bodyself.analysis.conditions import Conditions, Measured, measured
+from bodyself.analysis.contrasts import OK, UNCONVERGED, UNIDENTIFIED, Contrasts
+from bodyself.analysis.covariates import Covariate, CovariateValues
+from bodyself.analysis.derived import derived_priors, fit_derived
+from bodyself.analysis.estimates import LITTLE_LEARNED, quantities
+from bodyself.analysis.population import Estimate, Request, fit_population
 from bodyself.analysis.tables import Rows
-from bodyself.data import numbers
-from bodyself.data.cells import refuse, require
+from bodyself.data.pooling import Arrays, Trials
+from bodyself.inference.individual import DRAWS
 from bodyself.inference.target import Target
 from bodyself.model import Model
 from bodyself.model.formula import Formula
-from bodyself.model.priors import domain
 
-POOLED = ["pooled", "pooled_lower", "pooled_upper"]
-Traits = Mapping[str, Mapping[str, float]]
+POOLED = ("pooled", "pooled_lower", "pooled_upper")
+SPREAD = ("spread", "spread_lower", "spread_upper")
+POPULATION = ["estimate", "lower", "upper", *SPREAD, "scale", "unit", "participants", "rhat"]
+POPULATION += ["effective_draws", "status"]
+
+MOST_MEANS = 256  # parameters × conditions: the sampler's time grows with the cube of their number
+
+REJECTED = "the data reject this model"
+TOO_MANY = f"there are over {MOST_MEANS} parameters × conditions, too many for one population"
+BOUND = "the data give only a bound in one condition"
 
 
-def traits_of(table: pd.DataFrame, covariates: Sequence[str]) -> Traits:
-    """Each covariate's value for each participant who has one."""
-    found = {}
-    for column in (require(table, name) for name in covariates):
-        values = pd.Series(numbers(table, column))
-        each = values.groupby(table["participant"].to_numpy())
-        differs = (values - each.transform("first")).abs().to_numpy() > 0
-        refuse(table, column, differs, "but a covariate has one value for each participant.")
-        found[column] = each.first().dropna().to_dict()
+@dataclass(frozen=True)
+class Answer:
+    """Rows of `contrasts.csv` and `population.csv`, and who was left out of them."""
+
+    contrasts: list[dict[str, Any]] = field(default_factory=list)
+    population: list[dict[str, Any]] = field(default_factory=list)
+    left_out: list[dict[str, Any]] = field(default_factory=list)
+
+    def tables(self, model: Model, cohort: Cohort) -> dict[str, pd.DataFrame]:
+        levels = [*cohort.tables.columns[1:], *dict.fromkeys(model.varied.values())]
+        columns = ["model", "parameter", *levels, *POPULATION]
+        text = ["model", "parameter", *levels, "scale", "unit", "status"]
+        return {
+            "contrasts": _frame(self.contrasts, contrasts.COLUMNS, contrasts.TEXT),
+            "population": _frame(self.population, columns, text),
+        }
+
+
+def answer(
+    model: Model,
+    cohort: Cohort,
+    rows: Sequence[Rows],
+    values: CovariateValues,
+    *,
+    rejected: bool,
+    leading: bool,
+    seed: int,
+) -> Answer:
+    """The shrunken estimates are added to the parameters of `rows`."""
+    fitted = cohort.tables[[one.quantities is not None for one in rows]]
+    if fitted.empty or not model.free_names:
+        return Answer()
+    conditions = Conditions.of(fitted)
+    own = measured(conditions, [one.quantities for one in rows])
+    covariates = {name: Covariate.of(x, conditions) for name, x in values.items()}
+    alone, fault, estimates = len(conditions.people) == 1, REJECTED * rejected, {}
+    size = len(model.free_names) if model.identified else len(model.cells)
+    if alone:
+        estimates = _one_person(model, cohort.seen_by(model), rows, own)
+    elif len(conditions.groups) * len(conditions.repeats) * size > MOST_MEANS:
+        fault = fault or TOO_MANY
+    elif leading or not rejected:  # A model that both loses and misfits would only cost time.
+        request = Request(conditions, own, seed, [one.scores for one in covariates.values()])
+        estimates = _population(model, cohort.seen_by(model), rows, request)
+
+    found = Answer()
+    for name, one in own.items():
+        label = {"model": model.name, "parameter": name, "unit": one.unit, "status": UNIDENTIFIED}
+        label["method"] = "individual" if alone else "pooled"
+        reason = fault or BOUND * (alone and _bounded(one, rows))
+        overruled, estimate = {"status": reason} if reason else {}, estimates.get(name)
+        found.contrasts.extend(
+            label | x | overruled for x in Contrasts(one, estimate).rows(covariates)
+        )
+        if not alone:
+            found.population.extend(label | x | overruled for x in _described(one, estimate))
+            _shrink(one, estimate, rows)
+    if details := next((x.details for x in estimates.values()), None):
+        people, whole = np.array(conditions.people), f"the population of {model.name}"
+        absent = [(who, whole, f"as {why}") for why, who in _failed(cohort, rows).items()]
+        absent.append((people[details.guessing], whole, "as most likely guessing throughout"))
+        absent += [
+            (people[~x.known], f"the relation to {name}", "having no value")
+            for name, x in covariates.items()
+        ]
+        found.left_out.extend(
+            {"model": model.name, "who": [*map(str, who)], "of": of, "why": why}
+            for who, of, why in absent
+            if len(who)
+        )
     return found
 
 
-def group_tables(
-    model: Model, cohort: Cohort, rows: Sequence[Rows], traits: Traits, pool: bool, seed: int
-) -> dict[str, pd.DataFrame]:
-    """A model's part of `contrasts` and `population`. Pooling adds to `rows`' parameters."""
-    entries = gather(cohort.tables, [one.quantities for one in rows])
-    reported = {(i, x["parameter"]): x for i, one in enumerate(rows) for x in one.parameters}
-    priors = _prior_draws(model, cohort, seed) if pool and entries else {}
-    compared: list[dict[str, Any]] = []
-    described: list[dict[str, Any]] = []
-    for name, own in entries.items():
-        estimates = [reported[one.table, one.name] for one in own]
-        label = {"model": model.name, "parameter": name, "unit": estimates[0]["unit"]}
-        found = contrasts.contrasts(own)
-        if pool:
-            learned = float(np.median([one["learned"] for one in estimates]))
-            prior = priors.get(name, np.zeros(0))
-            pooled = population.pool(own, prior, _domain(model, own[0]), learned, seed)
-            described += [label | one for one in pooled.population]
-            found = pooled.contrasts or found
-            for key, interval in pooled.individuals.items():
-                reported[key].update(zip(POOLED, interval, strict=True))
-        found += [contrasts.relation(own, trait, values) for trait, values in traits.items()]
-        compared += [label | one for one in found]
-    conditions = [*cohort.tables.columns[1:], *dict.fromkeys(model.varied.values())]
+def _population(
+    model: Model, trials: Sequence[Trials], rows: Sequence[Rows], request: Request
+) -> dict[str, Estimate]:
+    if model.identified:
+        nothing = np.full(request.effort.chains, np.nan)
+        values = {
+            name: np.array([one.draws.get(name, nothing)[: len(nothing)] for one in rows])
+            for name in model.free_names
+        }
+        starts = Target(Formula.of(model)).call(Formula.point, None, values)
+        return fit_population(model, trials, np.asarray(starts), request)
+    parameters = pd.DataFrame([row for one in rows for row in one.parameters])
+    learned = parameters.groupby("parameter")["learned"].median()
+    known = {
+        name: one
+        for name, one in request.measured.items()
+        if one.kind == "derived"
+        or learned[[x.name for x in one.conditions]].min() >= LITTLE_LEARNED
+    }
+    draws, priors = [one.draws for one in rows], derived_priors(model, trials, known)
+    return {name: fit_derived(name, prior, draws, request) for name, prior in priors.items()}
+
+
+def _one_person(
+    model: Model, trials: Sequence[Trials], rows: Sequence[Rows], own: Mapping[str, Measured]
+) -> dict[str, Estimate]:
+    """Their own draws stand in for a typical person's."""
+    target = Target(Formula.of(model))
+    points = target.formula.prior_points(0)[:1024]
+    posterior, prior = {}, {}
+    for table, one in enumerate(rows):
+        if one.quantities:
+            # Tables with the same trials have the same draws, which must not pair up.
+            order = np.random.default_rng(table).permutation(DRAWS)
+            posterior[table] = {name: draws[order] for name, draws in one.draws.items()}
+            prior[table] = quantities(model, target, points, trials[table]).draws
+
+    def stacked(draws: Mapping[int, Arrays], one: Measured) -> np.ndarray:
+        by_entry = np.column_stack([draws[table][name] for table, name in one.places()])
+        return by_entry[:, np.argsort(one.entries["condition"].to_numpy())]
+
     return {
-        "contrasts": _frame(compared, contrasts.COLUMNS),
-        "population": _frame(described, ["model", "parameter", *conditions, *population.COLUMNS]),
+        x: Estimate(stacked(posterior, one)[None], stacked(prior, one)) for x, one in own.items()
     }
 
 
-def _prior_draws(model: Model, cohort: Cohort, seed: int) -> dict[str, np.ndarray]:
-    """Each quantity under the prior, on the design of the whole study's fullest table."""
-    target = Target(Formula.of(model))
-    points = np.vstack([target.formula.prior_points(seed, block) for block in range(8)])
-    fullest = max(cohort.seen_by(model), key=lambda trials: len(trials.table))
-    found = quantities(model, target, points, fullest)
-    draws: dict[str, np.ndarray] = {}
-    for name, (quantity, _) in found.origins.items():
-        draws.setdefault(quantity, found.draws[name])
-    return draws
+def _bounded(own: Measured, rows: Sequence[Rows]) -> bool:
+    return any((x := rows[table].quantities) and name in x.opens for table, name in own.places())
 
 
-def _domain(model: Model, entry: Entry) -> tuple[float, float]:
-    parameter = model.parameters.get(entry.name)
-    return domain(parameter.prior) if parameter else (-np.inf, np.inf)
+def _failed(cohort: Cohort, rows: Sequence[Rows]) -> dict[str, list[str]]:
+    """For each reason, the tables that have no fit."""
+    found: dict[str, list[str]] = {}
+    for (who, *levels), one in zip(cohort.tables.to_numpy(object), rows, strict=True):
+        if one.quantities is None:
+            why = one.fit["status"].replace("no answers", "there were no answers")
+            found.setdefault(why, []).append(who + f" ({', '.join(levels)})" * bool(levels))
+    return found
 
 
-def _frame(rows: list[dict[str, Any]], columns: list[str]) -> pd.DataFrame:
+def _described(own: Measured, estimate: Estimate | None) -> Iterator[dict[str, Any]]:
+    """A quantity's rows of `population.csv`."""
+    people = np.bincount(own.entries["condition"]).tolist()
+    for i, condition in enumerate(own.conditions):
+        row: dict[str, Any] = {**condition.levels, "participants": people[i]}
+        if estimate and estimate.details and np.isfinite(estimate.details.spread[..., i]).all():
+            typical, spread = estimate.typical[..., i], estimate.details.spread[..., i]
+            (usable, *of_mean), (steady, *of_spread) = map(contrasts.converged, (typical, spread))
+            row |= contrasts.interval(typical) if usable else {}
+            row |= contrasts.interval(spread, SPREAD) if usable and steady else {}
+            row["rhat"] = np.fmax(of_mean[0], of_spread[0])
+            row["effective_draws"] = np.fmin(of_mean[1], of_spread[1])
+            row["scale"] = estimate.details.scale
+            status = OK if estimate.identified[i] else UNIDENTIFIED
+            row["status"] = status if usable and steady else UNCONVERGED
+        yield row
+
+
+def _shrink(own: Measured, estimate: Estimate | None, rows: Sequence[Rows]) -> None:
+    if not (estimate and estimate.details):
+        return
+    usable = np.array([contrasts.converged(x)[0] for x in np.moveaxis(estimate.typical, -1, 0)])
+    usable = usable[own.entries["condition"]] & ~estimate.details.guessing[own.entries["person"]]
+    intervals = np.quantile(estimate.details.values, [0.5, 0.025, 0.975], axis=0).T
+    for (table, name), found, known in zip(own.places(), intervals, usable, strict=True):
+        for row in rows[table].parameters:
+            if known and row["parameter"] == name:
+                row.update(zip(POOLED, found, strict=True))
+
+
+def _frame(rows: list[dict[str, Any]], columns: list[str], text: Sequence[str]) -> pd.DataFrame:
     """A table whose columns have the same types whether or not it has rows."""
-    numeric = {*population.COLUMNS[:6], "participants", "rhat", "effective_draws"}
-    types = {name: float if name in numeric else "str" for name in columns}
-    table = pd.DataFrame(rows, columns=columns).astype(types)
-    return table.fillna({"participants": 0}).astype({"participants": int})
+    types = {name: "str" if name in text else float for name in columns}
+    return pd.DataFrame(rows, columns=columns).astype(types | {"participants": int})

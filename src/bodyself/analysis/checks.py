@@ -4,17 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy.special import chdtrc
 
 from bodyself.analysis.estimates import Quantities
 from bodyself.analysis.overdispersion import varied_rates
-from bodyself.analysis.predictions import Layout, Observed, column_of
+from bodyself.analysis.predictions import CHECKED, Layout, Observed, column_of
 from bodyself.model import Column, Model
 from bodyself.model.trend import SURE, trend
 
 FEWEST_TRIALS = 12  # fewer cannot show that answers are odd
 RISING = 1.645  # standard errors
 MISFIT = 0.01  # the predictive p below which a fit's status says so
+REJECTING = 0.001  # the same, combined over people, below which the data reject a model
 MISFIT_MESSAGE = "the model misses these answers"
 
 
@@ -88,3 +90,11 @@ def predictive_p(
         rates[repeated] = varied_rates(rates[repeated], random)
     replicated = misfit(by_bin(random.binomial(trials.astype(int), rates)))
     return float((replicated >= observed * (1 - 1e-9)).mean())
+
+
+def rejected(fits: pd.DataFrame, by: Sequence[str]) -> bool:
+    """Whether one model's predictive checks fail as a whole, in any condition (Fisher's method)."""
+    checks = fits.dropna(subset="predictive_p")
+    surprise = -2 * np.log(checks["predictive_p"].clip(lower=0.5 / CHECKED))
+    levels = [checks[name] for name in by] or np.zeros(len(checks))
+    return any(chdtrc(2 * len(x), x.sum()) < REJECTING for _, x in surprise.groupby(levels))

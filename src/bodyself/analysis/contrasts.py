@@ -1,131 +1,187 @@
-"""Do conditions or groups differ, and does a quantity go with a trait? From individual fits.
+"""Do conditions or groups differ, and does a quantity go with a covariate?
 
-Each person's conditions are first combined draw by draw into one score with its own uncertainty.
-The scores then enter a random-effects regression, in which an uncertain person counts for less.
+A contrast compares typical people on the quantity's own scale, draw by draw.
 """
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from math import prod
-from typing import Any
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
+from scipy.integrate import trapezoid
 from scipy.special import ndtri, stdtrit
+from scipy.stats import invgamma, rankdata
 
-from bodyself.analysis.entries import (
-    Entry,
-    Question,
-    averaged,
-    kind_of,
-    levels_of,
-    questions,
-    within_people,
-)
+from bodyself.analysis.conditions import Measured, Question, averaged, questions
+from bodyself.analysis.covariates import Covariate
+from bodyself.analysis.population import Estimate
+from bodyself.inference.chains import USABLE, diagnose
 
-COLUMNS = ["model", "parameter", "first", "second", "estimate", "lower", "upper"]
-COLUMNS += ["column", "kind", "participants", "method", "unit"]
-UNKNOWN = (np.nan, np.nan, np.nan)
+TEXT = ["model", "parameter", "first", "second", "column", "kind", "method", "unit", "at", "status"]
+COLUMNS = ["model", "parameter", "first", "second", "estimate", "lower", "upper", "column", "kind"]
+COLUMNS += ["participants", "method", "unit", "at", "effect_size", "bayes_factor", "status"]
 
-Scores = dict[tuple[str, tuple[tuple[str, str], ...]], np.ndarray]
-"""Draws, by participant and the levels of their group."""
+# The scales of the Cauchy priors on the standardised effect (Rouder et al. 2009, 2012).
+DIFFERENCE_SCALE, SLOPE_SCALE = math.sqrt(2) / 2, math.sqrt(2) / 4
 
-
-def contrasts(entries: Sequence[Entry]) -> list[dict[str, Any]]:
-    """The rows of `contrasts.csv` for one quantity."""
-    within, rows = within_people(entries), []
-    for question in questions(levels_of(entries)):
-        scores = _scores(entries, question, within)
-        groups, design = _indicators(scores)
-        needed = prod(len(own) for name, own in question.weights.items() if name not in within)
-        weights = np.array([question.weight(dict(group)) for group in groups])
-        found = (
-            combine(list(scores.values()), design, weights) if len(groups) == needed else UNKNOWN
-        )
-        rows.append(row(question, kind_of(question, within), found, len(scores)))
-    return rows
+OK = "ok"
+EMPTY = "a condition has no data"
+ALONE = "a group has only one person"
+CONSTANT = "the covariate does not vary within the groups"
+UNCONVERGED = "the chains did not converge"
+UNIDENTIFIED = "the data do not identify this quantity"
 
 
-def relation(entries: Sequence[Entry], trait: str, values: Mapping[str, float]) -> dict[str, Any]:
-    """The change in a person's mean for each unit of a trait, within their group."""
-    question = Question(trait, f"{trait} = x", f"{trait} = x + 1", averaged(levels_of(entries)))
-    known = [one for one in entries if one.participant in values]
-    scores = _scores(known, question, within_people(entries))
-    groups, design = _indicators(scores)
-    traits = np.array([values[participant] for participant, _ in scores])
-    design = np.column_stack([design, traits - traits[:1]])
-    found = combine(list(scores.values()), design, np.eye(len(groups) + 1)[-1])
-    return row(question, "covariate", found, len(scores))
+@dataclass(frozen=True)
+class Contrasts:
+    """One quantity's rows of `contrasts.csv`. Without an `estimate`, they have no numbers."""
+
+    own: Measured
+    estimate: Estimate | None
+
+    def rows(self, covariates: Mapping[str, Covariate]) -> Iterator[dict[str, Any]]:
+        for question in questions(self.own.levels):
+            if row := self.difference(question):
+                yield row
+        for number, (name, covariate) in enumerate(covariates.items()):
+            if row := self._relation(number, name, covariate):
+                yield row
+
+    def difference(self, question: Question) -> dict[str, Any] | None:
+        """None if the quantity's scope leaves no room for it."""
+        weights = np.array([question.weight(one.levels) for one in self.own.conditions])
+        paired = self.own.paired
+        kind = "paired" if question.column in paired else "groups"
+        row = _named(question, kind if question.column in question.weights else "interaction")
+        groups = self._groups(question, weights, paired)
+        row["participants"] = self.own.entries["person"][
+            weights[self.own.entries["condition"]] != 0
+        ].nunique()
+        if np.count_nonzero(weights) < math.prod(map(len, question.weights.values())):
+            return row | {"status": EMPTY}
+        if self.estimate is None:
+            return row
+        typical = self.estimate.typical[..., weights != 0]
+        draws = typical @ weights[weights != 0]
+        if np.abs(draws).max() <= 1e-12 * np.abs(typical).max():
+            return None
+        row |= self._judged(draws, weights, groups)
+        if row["status"] == OK and self.estimate.details:
+            sizes = np.array([group.people for group in groups])
+            effective = 1 / (np.array([group.weight for group in groups]) ** 2 / sizes).sum()
+            row["bayes_factor"] = bayes_factor(row, effective, (sizes - 1).sum(), DIFFERENCE_SCALE)
+            row["effect_size"] = row["estimate"] / _pooled_sd(groups)
+        return row
+
+    def _relation(self, number: int, name: str, covariate: Covariate) -> dict[str, Any] | None:
+        """The change in the mean over conditions, for each unit of a covariate."""
+        question = Question(name, f"{name} = x", f"{name} = x + 1", averaged(self.own.levels))
+        weights = np.full(len(self.own.conditions), 1 / len(self.own.conditions))
+        people = int(covariate.known[self.own.entries["person"].unique()].sum())
+        row = _named(question, "covariate") | {"participants": people}
+        groups = self._groups(question, weights, self.own.paired)
+        freedom = people - len(groups) - 1
+        if math.isinf(covariate.sd) or freedom < 1:
+            return row | {"status": CONSTANT if freedom > 0 else "too few people have a value"}
+        if self.estimate is None or self.estimate.details is None:
+            return row
+        draws = self.estimate.details.trends[:, :, number] @ weights / covariate.sd
+        if not draws.any():
+            return None
+        row |= self._judged(draws, weights, [])
+        if row["status"] == OK:
+            row["bayes_factor"] = bayes_factor(row, people, freedom, SLOPE_SCALE)
+            row["effect_size"] = row["estimate"] * covariate.sd / _pooled_sd(groups)
+        return row
+
+    def _judged(
+        self, draws: np.ndarray, weights: np.ndarray, groups: list["_Group"]
+    ) -> dict[str, Any]:
+        assert self.estimate is not None
+        if not np.isfinite(draws).all():
+            return {"status": "the quantity has no value for a typical person"}
+        if not converged(draws)[0]:
+            return {"status": UNCONVERGED}
+        status = OK if self.estimate.identified[weights != 0].all() else UNIDENTIFIED
+        if any(group.people < 2 for group in groups) and self.own.entries["person"].nunique() > 1:
+            status = ALONE
+        return interval(draws) | {"status": status}
+
+    def _groups(self, question: Question, weights: np.ndarray, paired: list[str]) -> list["_Group"]:
+        """The separate sets of people in a question, with each person's own part of it."""
+        numbers = np.flatnonzero(weights)
+        apart: dict[tuple[tuple[str, str], ...], list[int]] = {}
+        for i in numbers:
+            levels = self.own.conditions[i].levels.items()
+            apart.setdefault(tuple(x for x in levels if x[0] not in paired), []).append(i)
+        groups, details = [], self.estimate and self.estimate.details
+        for levels, conditions in apart.items():
+            entries = self.own.entries[self.own.entries["condition"].isin(conditions)]
+            weight, scores = question.weight(dict(levels)), np.empty((1, 0))
+            people = entries["person"].nunique()
+            if details:
+                entries = entries[~details.guessing[entries["person"]]]
+                wide = entries.reset_index().pivot(
+                    index="person", columns="condition", values="index"
+                )
+                complete = wide.dropna().to_numpy(int)
+                scores = details.values[:, complete] @ (
+                    weights[wide.columns.to_numpy(int)] / weight
+                )
+            groups.append(_Group(weight, people, scores))
+        return groups
 
 
-def row(
-    question: Question, kind: str, found: Sequence[float], people: int, method: str = "individual"
-) -> dict[str, Any]:
-    named = {"first": question.first, "second": question.second, "column": question.column}
-    interval = dict(zip(("estimate", "lower", "upper"), found, strict=True))
-    return named | interval | {"kind": kind, "participants": people, "method": method}
+class _Group(NamedTuple):
+    weight: float
+    people: int
+    scores: np.ndarray  # draws × those with every condition
 
 
-def combine(
-    scores: Sequence[np.ndarray], design: np.ndarray, weights: np.ndarray
-) -> tuple[float, float, float]:
-    """`weights` · the coefficients of the scores on `design`, and its 95% interval.
+def interval(
+    draws: np.ndarray, names: tuple[str, ...] = ("estimate", "lower", "upper")
+) -> dict[str, float]:
+    """The median and the central 95%."""
+    return dict(zip(names, np.quantile(draws, [0.5, 0.025, 0.975]).tolist(), strict=True))
 
-    The interval comes from the people's own uncertainties. If they scatter more than those
-    explain, it widens to a t interval on the scatter, which assumes no equal variances.
+
+def converged(draws: np.ndarray) -> tuple[bool, float, float]:
+    """Whether chains × draws may be reported; and their rank-normalised R-hat and effective size."""
+    if len(draws) == 1 or not np.ptp(draws):  # One person's own draws, or a constant.
+        return True, np.nan, np.nan
+    rhat, effective = diagnose(ndtri((rankdata(draws) - 0.5) / draws.size).reshape(draws.shape))
+    return USABLE.met(rhat, effective), float(rhat), float(effective)
+
+
+def bayes_factor(found: Mapping[str, float], people: float, freedom: float, scale: float) -> float:
+    """The default Bayes factor of a t-test (Rouder et al. 2009, Eq 1) that gave this interval.
+
+    Unlike one from the model's own priors, it does not depend on the range of stimuli tested.
     """
-    count, terms = design.shape
-    if not count or np.linalg.matrix_rank(design) < terms:
-        return UNKNOWN
-    low, middle, high = np.quantile(scores, [0.1587, 0.5, 0.8413], axis=1)
-    own = ((high - low) / 2) ** 2 + 1e-12 * np.var(scores) + 1e-100
-
-    def fitted(between: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        weighted = design.T / (own + between)
-        solution = np.linalg.solve(weighted @ design, weighted)
-        return solution, middle - design @ (solution @ middle), own + between
-
-    def excess(between: float) -> float:  # Paule and Mandel's equation for the variance
-        _, residuals, variances = fitted(between)
-        return (residuals**2 / variances).sum() - (count - terms)
-
-    most = 2 * count * np.var(middle)
-    between = brentq(excess, 0, most, xtol=1e-9 * most) if count > terms and excess(0) > 0 else 0
-    solution, residuals, variances = fitted(between)
-    influence, leverage = weights @ solution, (design * solution.T).sum(1)
-    alone = leverage > 1 - 1e-9
-    if count > 1 and (alone & (np.abs(influence) > 1e-12)).any():
-        return influence @ middle, np.nan, np.nan  # One person cannot show how their group varies.
-    half = ndtri(0.975) * np.sqrt(influence**2 @ own)
-    if between:
-        shares = influence**2 * variances
-        freedom = max(1, shares.sum() ** 2 / (shares @ shares) * (count - terms) / count)
-        scatter = ((influence * residuals)[~alone] ** 2 / (1 - leverage[~alone])).sum()
-        half = max(half, stdtrit(freedom, 0.975) * np.sqrt(scatter))
-    return influence @ middle, influence @ middle - half, influence @ middle + half
+    estimate = found["estimate"]
+    half = estimate - found["lower"] if estimate > 0 else found["upper"] - estimate
+    if not half > 0:
+        return np.nan
+    t_squared = (stdtrit(freedom, 0.975) * estimate / half) ** 2
+    log_g = np.linspace(-12, 30, 2000)
+    g = np.exp(log_g)
+    spread = 1 + people * g
+    gain = np.log1p(t_squared / freedom) - np.log1p(t_squared / (spread * freedom))
+    log_terms = (freedom + 1) / 2 * gain - np.log(spread) / 2 + log_g
+    log_terms += invgamma.logpdf(g, 0.5, scale=scale**2 / 2)
+    return float(trapezoid(np.exp(np.minimum(log_terms, 700)), log_g))
 
 
-def _scores(entries: Sequence[Entry], question: Question, within: Sequence[str]) -> Scores:
-    """The scores of those with a value, and not a mere bound, in every condition needed."""
-    totals: Scores = {}
-    counts: Counter[Any] = Counter()
-    for one in entries:
-        if question.weight(one.levels) and not one.ends:
-            group = tuple((name, level) for name, level in one.levels.items() if name not in within)
-            weight = question.weight({name: one.levels[name] for name in within})
-            key = one.participant, group
-            totals[key] = totals.get(key, 0) + weight * one.draws
-            counts[key] += 1
-    needed = prod(len(question.weights[name]) for name in within)
-    complete = {
-        key: x for key, x in totals.items() if counts[key] == needed and np.isfinite(x).all()
-    }
-    # Someone who turns up in two groups would be counted as two people.
-    groups = Counter(participant for participant, _ in complete)
-    return {key: x for key, x in complete.items() if groups[key[0]] == 1}
+def _pooled_sd(groups: list[_Group]) -> float:
+    """The posterior median of the SD of people's scores, within their groups."""
+    several = [group.scores for group in groups if group.scores.shape[1] > 1]
+    if not several:
+        return np.nan
+    squares = sum(x.var(1) * x.shape[1] for x in several)
+    return float(np.median(np.sqrt(squares / sum(x.shape[1] - 1 for x in several)))) or np.nan
 
 
-def _indicators(scores: Scores) -> tuple[list[Any], np.ndarray]:
-    groups = list(dict.fromkeys(group for _, group in scores))
-    design = [[group == one for one in groups] for _, group in scores]
-    return groups, np.array(design, float).reshape(len(scores), len(groups))
+def _named(question: Question, kind: str) -> dict[str, Any]:
+    names = {"column": question.column, "first": question.first, "second": question.second}
+    return names | {"at": question.at, "kind": kind}

@@ -1,96 +1,207 @@
-"""`--pool`: a quantity's population, its shrunken individual values, and its contrasts."""
+"""The population of a model's parameters, fitted to all the trials under the exact likelihood."""
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
+import jax
 import numpy as np
-from scipy.special import expit, logit
+from jax import Array
+from scipy.special import betaln, logit
 
-from bodyself.analysis.contrasts import UNKNOWN, row
-from bodyself.analysis.entries import Entry, kind_of, levels_of, questions, within_people
-from bodyself.analysis.estimates import LITTLE_LEARNED
-from bodyself.inference.hierarchy import Likelihood, Population, fit_population
+from bodyself.analysis.conditions import Conditions, Measured
+from bodyself.analysis.estimates import LITTLE_LEARNED, learned, quantities
+from bodyself.data.pooling import Arrays, Trials
+from bodyself.inference import chains
+from bodyself.inference.batches import padded
+from bodyself.inference.structure import Hierarchy, Slot
+from bodyself.inference.target import Table, Target, log_likelihood, log_terms
+from bodyself.kernels.threads import in_threads
+from bodyself.model import Model
+from bodyself.model.formula import Formula
+from bodyself.model.priors import bounds
 
-COLUMNS = ["estimate", "lower", "upper", "spread", "spread_lower", "spread_upper", "scale", "unit"]
-COLUMNS += ["participants", "rhat", "effective_draws", "status"]
-FEWEST_PEOPLE = 4  # in each condition
-FEWEST_DRAWS = 100
-
-# By what a quantity can be: the scale on which its population is normal, and the way back.
-SCALES: dict[tuple[float, float], tuple[str, Callable[..., Any], Callable[..., Any]]] = {
-    (0, 1): ("logit", logit, expit),
-    (0, math.inf): ("log", np.log, np.exp),
-    (-math.inf, math.inf): ("linear", np.asarray, np.asarray),
-}
+PRIOR_BLOCKS = 8  # of draws, from which a prior's centre and scale are read to 1%
 
 
 @dataclass(frozen=True)
-class Pooled:
-    """Rows of `population.csv` and `contrasts.csv`, and intervals by table and name."""
+class Details:
+    """What a report shows beside the contrasts. Each ends in an axis of conditions or entries."""
 
-    population: list[dict[str, Any]]
-    contrasts: list[dict[str, Any]] = field(default_factory=list)
-    individuals: dict[tuple[int, str], np.ndarray] = field(default_factory=dict)
+    scale: str  # on which the spread is measured
+    spread: np.ndarray  # chains × draws × conditions
+    trends: np.ndarray  # chains × draws × covariates × conditions, for one SD of each
+    values: np.ndarray  # draws × entries
+    guessing: np.ndarray  # for each person, whether that is likelier than not
 
 
-def pool(
-    entries: Sequence[Entry],
-    prior: np.ndarray,
-    domain: tuple[float, float],
-    learned: float,
-    seed: int,
-) -> Pooled:
-    """`prior` holds draws of the quantity, and `learned` is its median over the tables."""
-    scale, forward, back = SCALES[domain]
-    conditions = list(dict.fromkeys(tuple(one.levels.items()) for one in entries))
+@dataclass(frozen=True)
+class Estimate:
+    """A quantity's `typical` value, chains × draws × conditions, and draws of it from the prior."""
 
-    def refused(status: str) -> Pooled:
-        return Pooled([{**dict(levels), "scale": scale, "status": status} for levels in conditions])
+    typical: np.ndarray
+    prior: np.ndarray
+    details: Details | None = None
 
-    if not learned >= LITTLE_LEARNED:
-        return refused("not pooled: the individual fits mostly repeat the prior")
-    # A value that many draws share is the end of a window: it says only that there is none inside.
-    values, counts = np.unique(prior[np.isfinite(prior)], return_counts=True)
-    ends, inside = values[counts > len(prior) / 200], forward(values[counts <= len(prior) / 200])
-    own = [(one, forward(one.draws[~np.isin(one.draws, ends)])) for one in entries]
-    own = [(one, x[np.isfinite(x)]) for one, x in own if len(one.ends) < 2]
-    own = [(one, x) for one, x in own if len(x) >= FEWEST_DRAWS and np.ptp(x) > 0]
-    condition = np.array([conditions.index(tuple(one.levels.items())) for one, _ in own], int)
-    people = np.bincount(condition, minlength=len(conditions))
-    if people.min() < FEWEST_PEOPLE or len(inside) < FEWEST_DRAWS:
-        return refused(f"not pooled: fewer than {FEWEST_PEOPLE} people have a value")
-    _, person = np.unique([one.participant for one, _ in own], return_inverse=True)
-    found = fit_population([Likelihood.of(x, inside) for _, x in own], person, condition, seed)
-    means = back(found.means)
+    @cached_property
+    def identified(self) -> np.ndarray:
+        """For each condition, whether the data narrowed the prior of the typical value."""
+        pairs = zip(np.sort(np.concatenate(self.typical).T), np.sort(self.prior.T), strict=True)
+        return np.array([learned(*pair) >= LITTLE_LEARNED for pair in pairs])
 
-    population = [
-        dict(levels)
-        | dict(
-            zip(COLUMNS, [*_interval(mean, found), *_interval(found.spread, found)], strict=False)
+
+@dataclass(frozen=True)
+class Request:
+    """What to fit a population to, and how thoroughly. `covariates` are people's standard scores."""
+
+    conditions: Conditions
+    measured: Mapping[str, Measured]
+    seed: int
+    covariates: Sequence[np.ndarray] = ()
+    effort: chains.Effort = chains.THOROUGH
+
+    def sample(
+        self, slots: Sequence[Slot], likelihood: chains.Likelihood, starts: np.ndarray
+    ) -> tuple[Hierarchy, chains.Draws]:
+        """`starts` are chains × people × repeats × parameters, and NaN where there is none."""
+        hierarchy = Hierarchy.of(slots, self.conditions.group, self.covariates)
+        usual = np.ma.median(np.ma.masked_invalid(starts), axis=(0, 1, 2))
+        usual = np.where(usual.mask, hierarchy.structure.centre[: len(usual)], usual.data)
+        starts = np.where(np.isfinite(starts), starts, usual)
+        return hierarchy, chains.sample(hierarchy, likelihood, starts, self.effort, self.seed)
+
+
+def fit_population(
+    model: Model, trials: Sequence[Trials], starts: np.ndarray, request: Request
+) -> dict[str, Estimate]:
+    """Each quantity's population. `starts` are points, tables × chains × parameters."""
+    target, conditions = Target(Formula.of(model)), request.conditions
+    prior = np.vstack([target.formula.prior_points(0, block) for block in range(PRIOR_BLOCKS)])
+    slots = _slots(model, prior, conditions)
+    tables = _stacked(trials, conditions.tables)
+    starts = np.where((conditions.tables >= 0)[..., None, None], starts[conditions.tables], np.nan)
+    likelihood = chains.Likelihood(target, _log_likelihood, tables, _if_guessing(model, tables))
+    hierarchy, draws = request.sample(slots, likelihood, np.moveaxis(starts, 2, 0))
+
+    def by_table(x: np.ndarray) -> np.ndarray:
+        return x.reshape(*x.shape[:-1], len(conditions.repeats), target.dimensions)
+
+    def at(points: np.ndarray, design: Trials) -> Arrays:
+        found = quantities(model, target, points.reshape(-1, target.dimensions), design).draws
+        return {name: x.reshape(points.shape[:-1]) for name, x in found.items()}
+
+    means, designs = by_table(hierarchy.typical(draws.coefficients)), _designs(trials, conditions)
+    typical = {(g, r): at(means[:, :, g, r], design) for (g, r), design in designs.items()}
+    before = {place: at(prior[:1024], design) for place, design in designs.items()}
+    found = {
+        quantity: Estimate(_gathered(typical, own), _gathered(before, own))
+        for quantity, own in request.measured.items()
+    }
+    if not draws.values.size:
+        return found
+
+    spreads = by_table(hierarchy.spreads(draws.sds))
+    trends = by_table(hierarchy.trends(draws.coefficients))
+    values = by_table(np.concatenate(draws.values))
+    places = [place for place, table in np.ndenumerate(conditions.tables) if table >= 0]
+    each = in_threads(lambda x: at(values[:, *x], trials[conditions.tables[x]]), places)
+    own_values = dict(zip((conditions.tables[x] for x in places), each, strict=True))
+    sds, slopes = {}, {}
+    for (g, r), design in designs.items():
+        middle, steps = means[:, :, g, r, None], spreads[:, :, g, r, None]
+        ranges = _changes(at, design, middle, 2 * steps * np.eye(target.dimensions))
+        sds[g, r] = {name: np.linalg.norm(x, axis=-1) / 2 for name, x in ranges.items()}
+        slopes[g, r] = _changes(at, design, middle, trends[..., r, :])
+        sds[g, r] |= {name: steps[..., 0, i] for i, name in enumerate(model.free_names)}
+    for quantity, own in request.measured.items():
+        details = Details(
+            _scale(model, own.conditions[0].name),
+            _gathered(sds, own),
+            _gathered(slopes, own),
+            np.column_stack([own_values[table][name] for table, name in own.places()]),
+            draws.guessing.mean(0) > 0.5,
         )
-        | {"scale": scale, "participants": count, "rhat": found.rhat}
-        | {"effective_draws": found.effective, "status": _status(found)}
-        for levels, mean, count in zip(conditions, means.T, people, strict=True)
-    ]
-    if not found.converged:
-        return Pooled(population)
-    within, contrasts = within_people(entries), []
-    for question in questions(levels_of(entries)):
-        weights = np.array([question.weight(dict(levels)) for levels in conditions])
-        complete = np.count_nonzero(weights) == math.prod(map(len, question.weights.values()))
-        interval = _interval(means @ weights, found) if complete else UNKNOWN
-        count = len(np.unique(person[weights[condition] != 0]))
-        contrasts.append(row(question, kind_of(question, within), interval, count, "pooled"))
-    shrunken = zip(own, back(found.values).T, strict=True)
-    individuals = {(one.table, one.name): np.array(_interval(x, found)) for (one, _), x in shrunken}
-    return Pooled(population, contrasts, individuals)
+        found[quantity] = replace(found[quantity], details=details)
+    return found
 
 
-def _interval(draws: np.ndarray, found: Population) -> Sequence[float]:
-    return np.quantile(draws, [0.5, 0.025, 0.975]).tolist() if found.converged else UNKNOWN
+def centre_and_scale(prior: np.ndarray) -> tuple[Any, Any]:
+    """The median and half the middle 68% of draws: a prior with heavy tails has no mean or SD."""
+    low, middle, high = np.quantile(prior, [0.1587, 0.5, 0.8413], axis=0)
+    return middle, (high - low) / 2
 
 
-def _status(found: Population) -> str:
-    return "ok" if found.converged else "not pooled: the chains did not converge"
+def _slots(model: Model, prior: np.ndarray, conditions: Conditions) -> list[Slot]:
+    origins = {
+        model.name_in(cell, name): (name, {column: cell[column]})
+        for name, column in model.varied.items()
+        for cell in model.cells
+    }
+    slots = []
+    for repeat in conditions.repeats:
+        for name, centre, scale in zip(model.free_names, *centre_and_scale(prior), strict=True):
+            own, (plain, varied) = model.parameters[name], origins.get(name, (name, {}))
+            levels = {**repeat, **varied} if own.scope == "condition" else varied
+            slots.append(Slot(plain, levels, centre, scale, own.spread or scale, own.scope))
+    return slots
+
+
+def _stacked(trials: Sequence[Trials], tables: np.ndarray) -> Table:
+    """People × repeats of tables. Padding and missing ones copy another's rows, with no trials."""
+    size = padded(max(len(trials[i].table) for i in tables[tables >= 0]))
+    tables = np.pad(tables, [(0, padded(len(tables)) - len(tables)), (0, 0)], constant_values=-1)
+    present = tables >= 0
+    each = [Table.of(trials[i], size) for i in np.where(present, tables, tables.max()).ravel()]
+    stacked = jax.tree.map(lambda *x: np.reshape(x, (*tables.shape, *x[0].shape)), *each)
+    counts = {name: x * present[..., None, None] for name, x in stacked.counts.items()}
+    return stacked._replace(counts=counts)
+
+
+def _log_likelihood(formula: Formula, point: Array, table: Table) -> Array:
+    return log_likelihood(log_terms(formula, point, table), table)
+
+
+def _if_guessing(model: Model, tables: Table) -> np.ndarray | float:
+    """A guesser says yes at one rate throughout, which is Beta(4, 4)."""
+    if not model.guessers or tables.outcomes:
+        return -np.inf
+    yes, no = sum(counts.sum((1, 3)) for counts in tables.counts.values()).T
+    return logit(model.guessers) + betaln(4 + yes, 4 + no) - betaln(4, 4)
+
+
+def _designs(trials: Sequence[Trials], conditions: Conditions) -> dict[tuple[int, int], Trials]:
+    """For each group and repeat, the fullest table, with any others that add a varied level."""
+    designs = {}
+    for group in range(len(conditions.groups)):
+        for repeat, tables in enumerate(conditions.tables[conditions.group == group].T):
+            own = sorted((trials[i] for i in tables[tables >= 0]), key=lambda x: len(x.table))
+            fullest = {cell: x for x in own for cell in np.unique(x.design.get("cell", 0))}
+            if fullest:
+                designs[group, repeat] = Trials.joined(
+                    [*{id(x): x for x in fullest.values()}.values()]
+                )
+    return designs
+
+
+def _changes(
+    at: Callable[[np.ndarray, Trials], Arrays], design: Trials, middle: Any, steps: np.ndarray
+) -> dict[str, np.ndarray]:
+    """How much each quantity changes over each of the `steps`, taken across the `middle`."""
+    if not steps.size:
+        return {name: x[..., :0] for name, x in at(middle, design).items()}
+    low, high = (at(middle + side * steps, design) for side in (-0.5, 0.5))
+    return {name: high[name] - low[name] for name in high}
+
+
+def _gathered(found: Mapping[tuple[int, int], Arrays], own: Measured) -> np.ndarray:
+    """One quantity's draws in each of its conditions, along a last axis."""
+    places = [(found[one.group, one.repeat], one.name) for one in own.conditions]
+    # The table that stands for a condition may lack the trials that a quantity is about.
+    return np.stack([x.get(name, np.nan * next(iter(x.values()))) for x, name in places], -1)
+
+
+def _scale(model: Model, name: str) -> str:
+    if name not in model.parameters:
+        return "linear"
+    return ("linear", "log", "logit")[np.isfinite(bounds(model.parameters[name].prior)).sum()]

@@ -8,20 +8,23 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from bodyself.analysis.checks import judged
-from bodyself.analysis.cohort import Cohort
-from bodyself.analysis.contrasts import UNKNOWN, contrasts
+from bodyself.analysis.conditions import Conditions, measured, questions
+from bodyself.analysis.contrasts import OK, Contrasts
+from bodyself.analysis.derived import derived_priors, fit_derived
 from bodyself.analysis.effects import Effect, Measure
-from bodyself.analysis.entries import Entry, gather
 from bodyself.analysis.estimates import Quantities, quantities
-from bodyself.analysis.predictions import Layout, Observed
-from bodyself.analysis.tables import observe
+from bodyself.analysis.population import Request, fit_population
 from bodyself.analysis.virtual import Observers, simulate_tables
 from bodyself.data.pooling import Arrays, Trials
-from bodyself.inference.individual import Fit, draw_tables
+from bodyself.inference.chains import Effort, Standard
+from bodyself.inference.individual import draw_tables
 
 TOGETHER = 400  # tables that share their prior draws
 CONDITION = "simulated condition"
+
+# One short chain. The error of its interval's ends is a fifth of the contrast's own uncertainty,
+# which moves the power by under a point.
+QUICK = Effort(1, 2, 6, 2, 0, Standard(math.inf, 15), Standard(math.inf, 0))
 
 Task = tuple[int, int]
 """The position of a number of trials, and the first of a block of studies."""
@@ -54,7 +57,7 @@ class Plan:
         return [(design, first) for design in range(len(self.designs)) for first in firsts]
 
     def run(self, task: Task) -> Arrays:
-        """Each study's contrast: studies × sizes × (estimate, lower, upper, people counted)."""
+        """Each study's contrast: studies × sizes × (estimate, lower, upper), or NaN."""
         design, first = task
         studies, most = min(self.block, self.studies - first), self.participants[-1]
         # Every number of trials meets the same observers, which steadies their comparison.
@@ -63,31 +66,39 @@ class Plan:
         if not self.paired:
             before, _ = self.effect.pairs(self.observers, studies * most, random)
         templates = [self.designs[design][i] for i in random.permutation(len(self.designs[design]))]
-        target = self.effect.measure.target
-        both = [simulate_tables(target, points, templates, random) for points in (before, after)]
+        measure, seed = self.effect.measure, int(random.integers(2**62))
+        both = [simulate_tables(measure.target, x, templates, random) for x in (before, after)]
         tables = [table for pair in zip(*both, strict=True) for table in pair]
-        entries = [
-            own
-            for at in range(0, len(tables), TOGETHER)
-            for own in self._entries(tables[at : at + TOGETHER], at, int(random.integers(2**63)))
-        ]
-        found = [
-            [_contrast(entries[start : start + 2 * size]) for size in self.participants]
-            for start in range(0, len(entries), 2 * most)
-        ]
-        return {"contrasts": np.array(found, float)}
-
-    def _entries(self, tables: list[Trials], first: int, seed: int) -> list[list[Entry]]:
-        """Each table's entries. Tables alternate between the conditions, from number `first`."""
-        measure, numbers = self.effect.measure, first + np.arange(len(tables))
-        found = _fitted(measure, tables, seed)
-        people = numbers // 2 if self.paired else numbers
-        labels = pd.DataFrame({"participant": people, CONDITION: numbers % 2}).astype(str)
-        entries: list[list[Entry]] = [[] for _ in tables]
-        for entry in gather(labels, found).get(measure.quantity, []):
-            if entry.name in measure.names:
-                entries[entry.table].append(entry)
-        return entries
+        truth = np.stack([before, after], axis=1).reshape(len(tables), 1, -1)
+        found, prior = _described(measure, tables, truth, seed), None
+        results = np.full((studies, len(self.participants), 3), np.nan)
+        for study, size in np.ndindex(results.shape[:2]):
+            numbers = 2 * most * study + np.arange(2 * self.participants[size])
+            numbers = numbers[[found[i] is not None for i in numbers]]
+            labels = {
+                "participant": numbers // 2 if self.paired else numbers,
+                CONDITION: numbers % 2,
+            }
+            if len(set(labels[CONDITION])) < 2:
+                continue
+            conditions = Conditions.of(pd.DataFrame(labels, numbers).astype(str))
+            own = measured(conditions, found)
+            request = Request(conditions, own, seed + study, effort=QUICK)
+            if measure.model.identified:
+                # The truth is itself a draw from about the posterior, so the chain may start there.
+                estimate = fit_population(measure.model, tables, truth, request)[measure.quantity]
+            else:
+                prior = prior or derived_priors(measure.model, tables, own)[measure.quantity]
+                estimate = fit_derived(
+                    measure.quantity, prior, [x.draws if x else {} for x in found], request
+                )
+            question = next(
+                x for x in questions(own[measure.quantity].levels) if x.column == CONDITION
+            )
+            row = Contrasts(own[measure.quantity], estimate).difference(question)
+            if row and row["status"] == OK:
+                results[study, size] = row["estimate"], row["lower"], row["upper"]
+        return {"contrasts": results}
 
 
 def with_trials(template: Trials, trials: int) -> Trials:
@@ -100,15 +111,15 @@ def with_trials(template: Trials, trials: int) -> Trials:
 
 def power_table(plan: Plan, results: Iterable[Arrays]) -> pd.DataFrame:
     """A row for each number of trials and of participants, from the results of `plan.tasks`."""
-    sums = np.zeros((len(plan.designs), len(plan.participants), 5))
+    sums = np.zeros((len(plan.designs), len(plan.participants), 4))
     for (design, _), result in zip(plan.tasks, results, strict=True):
-        estimate, lower, upper, counted = np.moveaxis(result["contrasts"], -1, 0)
+        estimate, lower, upper = np.moveaxis(result["contrasts"], -1, 0)
         size, answered = plan.effect.size, np.isfinite(upper - lower)
         # An interval on the wrong side of 0 has not detected the effect.
         detected = ((lower > 0) & (size >= 0)) | ((upper < 0) & (size <= 0))
         given = [np.where(answered, x, 0) for x in (estimate, (upper - lower) / 2)]
-        sums[design] += np.stack([detected, answered, counted, *given], axis=-1).sum(0)
-    detected, answered, counted, estimate, margin = sums.reshape(-1, 5).T
+        sums[design] += np.stack([detected, answered, *given], axis=-1).sum(0)
+    detected, answered, estimate, margin = sums.reshape(-1, 4).T
     participants = np.tile(plan.participants, len(plan.designs))
     trials = [round(np.mean([one.total().sum() for one in own])) for own in plan.designs]
     power, some = detected / plan.studies, np.where(answered > 0, answered, np.nan)
@@ -123,7 +134,7 @@ def power_table(plan: Plan, results: Iterable[Arrays]) -> pd.DataFrame:
             "upper": upper,
             "estimate": estimate / some,
             "margin": margin / some,
-            "counted": counted / (plan.studies * participants * (1 if plan.paired else 2)),
+            "counted": answered / plan.studies,
             "studies": plan.studies,
         }
     )
@@ -136,24 +147,23 @@ def wilson(share: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     return np.clip((middle - half) / (1 + pull), 0, 1), np.clip((middle + half) / (1 + pull), 0, 1)
 
 
-def _fitted(measure: Measure, tables: list[Trials], seed: int) -> list[Quantities | None]:
-    """Each table's quantities as `fit` has them: without values where the answers are hopeless."""
-    model, target, joined = measure.model, measure.target, Trials.joined(tables)
-    joined = replace(joined, design={"cell": np.zeros(len(joined.table)), **joined.design})
-    cohort = Cohort(pd.DataFrame(index=range(len(tables))), joined, [])
-    layout = Layout.of([model], cohort, list(model.responses))
+def _described(
+    measure: Measure, tables: list[Trials], truth: np.ndarray, seed: int
+) -> list[Quantities | None]:
+    """The levels of the quantity that each table has; and its draws, if the population needs them."""
+    model, target = measure.model, measure.target
 
-    def described(fit: Fit, table: Trials, observed: list[Observed]) -> Quantities | None:
-        if not math.isfinite(fit.log_evidence):
+    def described(points: np.ndarray, table: Trials) -> Quantities | None:
+        if not np.isfinite(points).all():
             return None
-        return judged(model, quantities(model, target, fit.draws, table), observed, layout)
+        found = quantities(model, target, points, table)
+        origins = {name: x for name, x in found.origins.items() if name in measure.names}
+        return replace(found, origins=origins) if origins else None
 
-    return list(map(described, draw_tables(target, tables, seed), tables, observe(cohort, layout)))
-
-
-def _contrast(tables: Sequence[Sequence[Entry]]) -> tuple[float, ...]:
-    entries = [entry for own in tables for entry in own]
-    for row in contrasts(entries) if entries else ():
-        if row["column"] == CONDITION:
-            return row["estimate"], row["lower"], row["upper"], row["participants"]
-    return *UNKNOWN, 0
+    if model.identified:
+        designs = {id(table.design): table for table in tables}
+        known = {key: described(truth[0], table) for key, table in designs.items()}
+        return [known[id(table.design)] for table in tables]
+    batches = [tables[at : at + TOGETHER] for at in range(0, len(tables), TOGETHER)]
+    fits = [fit for i, batch in enumerate(batches) for fit in draw_tables(target, batch, seed + i)]
+    return [described(fit.draws, table) for fit, table in zip(fits, tables, strict=True)]

@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bodyself.analysis.answers import POOLED, group_tables, traits_of
+from bodyself.analysis.answers import POOLED, Answer, answer
+from bodyself.analysis.checks import rejected
 from bodyself.analysis.cohort import Cohort
-from bodyself.analysis.comparison import compare
+from bodyself.analysis.comparison import compare, leading_models
+from bodyself.analysis.covariates import read_covariates
 from bodyself.analysis.predictions import Layout
-from bodyself.analysis.tables import Rows, fit_model, observe, result_tables
+from bodyself.analysis.tables import Rows, fit_model, labelled, observe, result_tables
 from bodyself.api.naming import Named
 from bodyself.api.record import as_named, described, plain_options, versions
 from bodyself.api.setup import Options, Progress, Setup, as_list, check_seed, prepare
@@ -33,7 +35,7 @@ def fit(
     *,
     by: str | Sequence[str] | None = None,
     covariate: str | Sequence[str] | None = None,
-    pool: bool = False,
+    pool: bool = True,
     seed: int = 0,
     progress: Progress | None = None,
     **options: Unpack[Options],
@@ -46,7 +48,8 @@ def fit(
             model. Without any, the usual set for the table's columns.
         by: Columns at each of whose levels a participant is fitted separately.
         covariate: Columns with one number for each participant, to relate each quantity to.
-        pool: Fit a population to each quantity, and take the contrasts from it.
+        pool: Fit the population, which gives the contrasts of a group. Without it, there are the
+            individual fits and their comparison.
         seed: The same seed gives the same numbers.
         progress: Called with a label, the work done and the work in all.
         **options: `column`, `where`, `yes`, `no` and `unit` say how to read the table. `vary`
@@ -63,29 +66,54 @@ def fit(
     layout = Layout.of(setup.models, cohort, list(reading["roles"]))
     observed, count = observe(cohort, layout), len(cohort.tables)
 
-    traits = traits_of(setup.table, as_list(covariate))
+    covariates = read_covariates(setup.table, as_list(covariate))
 
-    parts = []
-    draws: dict[str, Any] = {}
-    for number, model in enumerate(setup.models):
+    if covariates and not pool:
+        raise InputError("A covariate is related to the population. Leave out --no-pool.")
+    steps = len(setup.models) * count
 
-        def report(done: int, before: int = number * count, name: str = model.name) -> None:
-            if progress:
-                progress(f"Fitting {name}", before + done, len(setup.models) * count)
+    def report(label: str, done: int) -> None:
+        if progress:
+            progress(label, done, steps)
 
-        report(0)
-        rows = fit_model(model, cohort, layout, observed, seed, report)
-        group = group_tables(model, cohort, rows, traits, pool, seed)
-        parts.append(result_tables(model, cohort, layout, rows, POOLED if pool else ()) | group)
+    fitted: dict[str, list[Rows]] = {}
+    for model in setup.models:
+        label, before = f"Fitting {model.name}", len(fitted) * count
+        report(label, before)
+        fitted[model.name] = fit_model(
+            model, cohort, layout, observed, seed, lambda n, x=label, y=before: report(x, y + n)
+        )
+    if not any(one.predictions for rows in fitted.values() for one in rows):
+        raise InputError(
+            f"Nothing could be fitted: {fitted[setup.models[0].name][0].fit['status']}."
+        )
+    fits = pd.concat(
+        [
+            labelled(pd.DataFrame([one.fit for one in fitted[x.name]]), x, cohort, 1)
+            for x in setup.models
+        ],
+        ignore_index=True,
+    )
+    fits["trials_hash"] = cohort.fingerprints() * len(setup.models)
+    comparison = compare(fits, columns)
+    leading = leading_models(comparison, columns)
+
+    parts, draws, left_out = [], {}, []
+    for model in setup.models:
+        rows, group = fitted.pop(model.name), Answer()
+        if pool or cohort.tables["participant"].nunique() == 1:
+            report(f"Fitting the population of {model.name}", steps)
+            misfits = rejected(fits[fits["model"] == model.name], columns)
+            verdicts = {"rejected": misfits, "leading": model.name in leading}
+            group = answer(model, cohort, rows, covariates, **verdicts, seed=seed)
+        individual = result_tables(model, cohort, layout, rows, POOLED if pool else ())
+        parts.append(individual | group.tables(model, cohort))
+        left_out += group.left_out
         draws |= _stacked(model, rows)
-    if not any("predictions" in part for part in parts):
-        raise InputError(f"Nothing could be fitted: {parts[0]['fits']['status'].iloc[0]}.")
     tables = {
         name: pd.concat([part[name] for part in parts if name in part], ignore_index=True)
-        for name in ("fits", "parameters", "predictions", "curves", "contrasts", "population")
+        for name in ("parameters", "predictions", "curves", "contrasts", "population")
     }
-    hashes = cohort.fingerprints()
-    tables["fits"]["trials_hash"] = hashes * len(setup.models)
     labels = {name: ("table", column.to_numpy(object)) for name, column in cohort.tables.items()}
     coordinates = {"chain": [0], "draw": np.arange(DRAWS), "table": np.arange(count), **labels}
     run = {
@@ -94,16 +122,18 @@ def fit(
         "options": plain_options({"models": [model.name for model in setup.models], **options}),
         "call": as_named(data, as_list(models)),
         "by": columns,
-        "covariates": list(traits),
+        "covariates": list(covariates),
         "pool": bool(pool),
+        "left_out": left_out,
         "data_hash": _data_hash(cohort),
         "reading": reading,
         "notes": setup.notes + cohort.notes,
         "models": {model.name: described(model) for model in setup.models},
         "responses": layout.described(),
     }
-    comparison = compare(tables["fits"], columns)
-    return Study(**tables, comparison=comparison, draws=xr.Dataset(draws, coordinates), run=run)
+    return Study(
+        fits, **tables, comparison=comparison, draws=xr.Dataset(draws, coordinates), run=run
+    )
 
 
 def _refuse_idle_options(setup: Setup, by: list[str], options: Options) -> None:

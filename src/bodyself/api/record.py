@@ -30,12 +30,17 @@ def described(model: Model) -> dict[str, Any]:
     """All that a builder and the options chose, as plain data."""
     return {
         "family": model.family or model.name,
+        "identified": model.identified,
+        "overdispersed": model.overdispersed,
+        "guessers": model.guessers,
         "description": model.description,
         "citation": model.citation,
         "parameters": {
             name: {
                 "prior": None if parameter.fixed else describe_prior(parameter.prior),
                 "fixed": float(default(model, name)) if parameter.fixed else None,
+                "scope": parameter.scope,
+                "spread": parameter.spread,
                 "unit": parameter.unit,
                 "meaning": parameter.meaning,
             }

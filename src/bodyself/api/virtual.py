@@ -119,6 +119,17 @@ def _draws(study: Study, model: Model) -> Arrays:
     """The draws of each quantity, from all the fits that were not flagged."""
     if model.name not in study.run["models"]:
         raise unknown("model in the saved fit called", model.name, study.run["models"])
+    if study.run.get("first_format") == 1 and model.name == "psychometric":
+        raise InputError(
+            "That fit of psychometric was saved when its lapse had another meaning. Fit it again."
+        )
+    saved = study.run["models"][model.name]["settings"]
+    for name in {"level", "direction", "log_axis"} & saved.keys() & model.settings.keys():
+        if saved[name] != model.settings[name]:
+            raise InputError(
+                f"The saved fit of {model.name} had another {name.replace('_', ' ')}, so its "
+                "parameters mean something else. Give the same data, --level and --axis."
+            )
     sound = (study.fits.loc[study.fits["model"] == model.name, "status"] == "ok").to_numpy()
     if not sound.any():
         raise InputError(f"Every saved fit of {model.name} is flagged. Use --range, not --like.")

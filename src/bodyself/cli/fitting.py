@@ -28,8 +28,12 @@ def fit(
         Many, Parameter(metavar="COLUMN", help="Relate each quantity to this trait of the people.")
     ] = None,
     pool: Annotated[
-        bool, Parameter(help="Fit a population too, and take the contrasts from it.")
-    ] = False,
+        bool,
+        Parameter(
+            negative="--no-pool",
+            help="Fit the population, which gives a group's contrasts. That is the default.",
+        ),
+    ] = True,
     out: Annotated[
         Path | None, Parameter(metavar="DIR", help="Save the report, tables and figures here.")
     ] = None,

@@ -17,3 +17,9 @@ def in_batches(function: Callable[[np.ndarray], Any], count: int, size: int) -> 
     batches = [np.minimum(np.arange(at, at + size), count - 1) for at in range(0, count, size)]
     results = [function(batch) for batch in batches]
     return jax.tree.map(lambda *parts: np.concatenate(parts)[:count], *results)
+
+
+def padded(count: int) -> int:
+    """8, 10, 12, 14, 16, 20, ...: for long runs, where waste costs more than compiling does."""
+    step = 1 << max(0, (count - 1).bit_length() - 3)
+    return max(8, -(-count // step) * step)

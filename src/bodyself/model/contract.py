@@ -103,6 +103,7 @@ class Model:
     Data cannot pin down the parameters of a model that is not `identified`, only quantities derived
     from them. Its population is then one of those quantities, and no maximum likelihood is sought.
     With `overdispersed`, intervals and checks allow that a person's rate varies from row to row.
+    `guessers` is the population's prior share of people whose yes/no answers ignore the inputs.
     """
 
     name: str
@@ -117,6 +118,7 @@ class Model:
     told_apart_by: str = ""
     identified: bool = True
     overdispersed: bool = False
+    guessers: float = 0.0
     description: str = ""
     citation: str = ""
     quantities: Mapping[str, Quantity] = field(default_factory=dict)

@@ -61,6 +61,11 @@ class Formula:
         pairs = enumerate(zip(self.names, self.priors, strict=True))
         return {name: biject_to(prior.support)(point[i]) for i, (name, prior) in pairs}
 
+    def point(self, values: Values) -> Array:
+        """The inverse of `values`, with the coordinates along a last axis."""
+        pairs = zip(self.names, self.priors, strict=True)
+        return jnp.stack([biject_to(prior.support).inv(values[name]) for name, prior in pairs], -1)
+
     def labelled(self, values: Values) -> dict[str, Array]:
         """The same free parameters in the model's chosen labelling."""
         if self.relabel is None:

@@ -21,6 +21,7 @@ from bodyself.errors import InputError
 from bodyself.model import Caveat, Column, Design, Model, Parameter, Quantity, Values
 from bodyself.model.priors import LogitNormal
 from bodyself.model.yes_no import Tail, Tails, YesNo, either, gumbel, logistic, normal
+from bodyself.observers.lapse import GUESSERS
 from bodyself.observers.stimuli import falling, log_spaced, stimuli
 
 # Each favours a few percent, and yields to data at a floor of ½ or a ceiling of ¾.
@@ -52,6 +53,7 @@ class Shape:
             name=self.name,
             family="detection-curve",
             overdispersed=True,
+            guessers=GUESSERS,
             description=f"{self.description} of detection against the stimulus",
             parameters={**_position(curve, low, high, unit), "guess": GUESS, "lapse": LAPSE},
             inputs={

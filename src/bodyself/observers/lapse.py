@@ -6,6 +6,10 @@ from numpyro.distributions import Beta, Distribution
 from bodyself.model import Parameter, Values
 from bodyself.model.yes_no import Tail, Tails, YesNo
 
+# The prior share of people who toss the coin on every trial. In a normal population alone, one such
+# person widens the spread either of slopes or of both asymptotes: two peaks, each of which misleads.
+GUESSERS = 0.02
+
 
 def lapse(fixed: bool = False) -> Parameter:
     return Parameter(Beta(1.0, 19.0), "", "share of trials answered at random", 0.04, fixed)

@@ -17,7 +17,7 @@ from numpyro.distributions import Distribution, LogNormal, Normal, Uniform
 from bodyself.model import Column, Design, Model, Parameter, Quantity, Values
 from bodyself.model.yes_no import Tail, normal, normal_tail
 from bodyself.observers.citations import CHANCEL
-from bodyself.observers.lapse import answer, lapse
+from bodyself.observers.lapse import GUESSERS, answer, lapse
 from bodyself.observers.stimuli import signed, stimuli
 
 CRITERION = "largest measured disparity that is called the same"
@@ -32,6 +32,7 @@ def fixed_criterion(table: pd.DataFrame) -> Model:
         name="fixed-criterion",
         citation=CHANCEL,
         family="criterion",
+        guessers=GUESSERS,
         told_apart_by="sigma",
         description="Says same when the measured disparity is under a fixed criterion",
         parameters={

@@ -6,6 +6,7 @@ from typing import Any
 
 # Options whose values are typed as V1,V2. Any other list repeats its option.
 _JOINED = ("where", "yes", "no", "missing", "sweep")
+_USUALLY_ON = ("pool",)
 _SHELL_NAMES = {"models": "model"}
 
 
@@ -14,8 +15,8 @@ def shell_command(command: str, arguments: Sequence[str], options: Mapping[str, 
     words = ["bodyself", command, *(f"./{x}" if x.startswith("-") else x for x in arguments)]
     for name, value in _given(options).items():
         flag = "--" + _SHELL_NAMES.get(name, name).replace("_", "-")
-        if value is True and name not in _JOINED:
-            words.append(flag)
+        if isinstance(value, bool) and name not in _JOINED:
+            words.append(flag if value else f"--no-{flag[2:]}")
             continue
         for text in _typed(name, value):
             words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
@@ -41,7 +42,7 @@ def _given(options: Mapping[str, Any]) -> dict[str, Any]:
     return {
         name: value
         for name, value in options.items()
-        if (value is not False or name in _JOINED) and value not in (None, [], {})
+        if (value is not False or name in (*_JOINED, *_USUALLY_ON)) and value not in (None, [], {})
     }
 
 

@@ -54,7 +54,7 @@ def _compared(row: Any) -> str:
     words = (
         f"per unit of {row.column}" if row.kind == "covariate" else f"{row.second} − {row.first}"
     )
-    return words + " (pooled)" * (row.method == "pooled")
+    return words + f" at {row.at}" * bool(row.at)
 
 
 def _name_rows(axes: Axes, names: Sequence[str]) -> None:

@@ -1,89 +1,147 @@
 """Contrasts, populations and flags as plain sentences, for the summary and the report."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bodyself.analysis.estimates import LITTLE_LEARNED
+from bodyself.analysis.comparison import leading_models
+from bodyself.analysis.contrasts import OK
 
 MOST_SENTENCES = 12
-MISFIT = 0.01  # a predictive p below which a fit is pointed out
+MOST_NAMED = 24  # people in a sentence. The saved results name them all.
+MODERATE = 3  # the Bayes factor from which the evidence is worth a word
+QUESTION = ["column", "first", "second", "at"]
 
 
-def informed(
-    contrasts: pd.DataFrame, parameters: pd.DataFrame, models: Sequence[str]
-) -> pd.DataFrame:
-    """The contrasts of these models, but for what the data hardly informed."""
-    names = parameters["parameter"].str.partition("[")[0]
-    learned = parameters["learned"].groupby([parameters["model"], names]).median()
-    known = learned.index[learned >= LITTLE_LEARNED]
-    quantities = pd.MultiIndex.from_frame(contrasts[["model", "parameter"]])
-    return contrasts[contrasts["model"].isin(models) & quantities.isin(known)]
-
-
-def differences(
-    contrasts: pd.DataFrame, parameters: pd.DataFrame, models: Sequence[str]
-) -> list[str]:
-    """A sentence for each informed contrast of these models."""
-    rows = list(informed(contrasts, parameters, models).itertuples())
-    sentences = _capped([_difference(row) for row in rows], "contrasts")
-    if len(rows) > 4:
-        sentences.append("The intervals are not adjusted for the number of comparisons.")
-    return sentences
-
-
-def _difference(row: Any) -> str:
-    subject = f"{row.model}: {row.parameter}"
-    where = {
-        "covariate": f"for each unit of {row.column}",
-        "interaction": f"for {row.second} than for {row.first}",
-    }.get(row.kind, f"at {row.column}={row.second} than at {row.first}")
-    if np.isnan(row.lower):
-        return f"{subject} cannot be compared {where.replace(' than ', ' and ')}: too few values."
-    sign, word = (1, "higher") if row.estimate >= 0 else (-1, "lower")
-    lower, upper = sorted([sign * row.lower, sign * row.upper])
-    size = interval(sign * row.estimate, lower, upper, row.unit)
-    verdict = "a clear" if row.lower > 0 or row.upper < 0 else "no clear"
-    noun = {"covariate": "relation", "interaction": "interaction"}.get(row.kind, "difference")
-    basis = {"paired": ", paired", "groups": ", separate groups"}.get(row.kind, "")
-    basis += ", pooled" * (row.method == "pooled")
-    return (
-        f"{subject} is {word} by {size} {where}: {verdict} {noun} (n = {row.participants}{basis})."
+def preferred(comparison: pd.DataFrame, run: Mapping[str, Any]) -> list[str]:
+    """The leading models: those that data identify first, and then by their summed evidence."""
+    evidence = comparison.groupby("model")["log_evidence"].sum()
+    models = run.get("models", {})
+    return sorted(
+        leading_models(comparison, run["by"]),
+        key=lambda name: (not models.get(name, {}).get("identified", True), -evidence[name]),
     )
 
 
-def populations(population: pd.DataFrame, models: Sequence[str]) -> list[str]:
-    """A sentence for each pooled quantity and condition, and for those that were not pooled."""
-    own = population[population["model"].isin(models)]
-    conditions = own.columns[2 : own.columns.get_loc("estimate")]
+def headlines(
+    table: pd.DataFrame, question: Sequence[str], models: Sequence[str], run: Mapping[str, Any]
+) -> pd.DataFrame:
+    """For each question, the rows of the first of these models that can answer it.
+
+    If none can, they are the first model's, which say why.
+    """
+    restating = [
+        (model, name)
+        for model in models
+        for name, about in run.get("models", {}).get(model, {}).get("derived", {}).items()
+        if about.get("restates")
+    ]
+    own = pd.MultiIndex.from_frame(table[["model", "parameter"]])
+    rows = table[table["model"].isin(models) & ~own.isin(restating)]
+    asked = [rows[name].fillna("") for name in question] or [np.zeros(len(rows))]
+    answers = (rows["status"] == OK).groupby([*asked, rows["model"]]).transform("any")
+    rank = rows["model"].map(list(models).index).astype(int) + len(models) * ~answers.astype(bool)
+    return rows[rank == rank.groupby(asked).transform("min")]
+
+
+def differences(
+    contrasts: pd.DataFrame, models: Sequence[str], run: Mapping[str, Any]
+) -> list[str]:
+    """A sentence for each quantity and question. Simple effects follow a clear interaction."""
+    rows = headlines(contrasts, QUESTION, models, run)
+    sound = rows[rows["status"] == OK]
+    crossed = {(x.parameter, x.column) for x in sound.itertuples() if _clear(x)}
+
+    def wanted(row: Any) -> bool:
+        other = str(row.at).partition("=")[0]
+        both = f"{row.column} × {other}", f"{other} × {row.column}"
+        return not row.at or any((row.parameter, name) in crossed for name in both)
+
+    shown = [row for row in sound.itertuples() if wanted(row)]
+    if len(shown) > MOST_SENTENCES:  # No clear result may be cut for want of room.
+        shown.sort(key=lambda row: not _clear(row))
+    sentences = _capped([_difference(row) for row in shown], "contrasts")
+    if len(shown) > 1:
+        sentences.append("The intervals are not adjusted for the number of comparisons.")
+    return sentences + _withheld(rows[rows["at"] == ""], "contrast")
+
+
+def _clear(row: Any) -> bool:
+    return row.lower > 0 or row.upper < 0
+
+
+def _difference(row: Any) -> str:
+    compared = {
+        "covariate": f"for each unit of {row.column}",
+        "interaction": f"{row.second} minus {row.first}",
+    }.get(row.kind, f"{row.column}={row.second} minus {row.first}")
+    noun = {"covariate": "relation", "interaction": "interaction"}.get(row.kind, "difference")
+    verdict = f"{'a' if _clear(row) else 'no'} clear {noun}"
+    verdict += ", and evidence for none" * bool(row.bayes_factor < 1 / MODERATE)
+    basis = [f"n = {row.participants}"]
+    basis += {"paired": ["paired"], "groups": ["separate groups"]}.get(row.kind, [])
+    if np.isfinite(row.effect_size):
+        basis.append(f"effect size {row.effect_size:.2f}")
+    if not np.isnan(row.bayes_factor):
+        basis.append(f"Bayes factor {factor(row.bayes_factor)}")
+    size = interval(row.estimate, row.lower, row.upper, row.unit)
+    where = f" at {row.at}" * bool(row.at)
+    return (
+        f"{row.model}: {row.parameter}, {compared}{where}: {size}, {verdict} ({', '.join(basis)})."
+    )
+
+
+def populations(
+    population: pd.DataFrame, models: Sequence[str], run: Mapping[str, Any]
+) -> list[str]:
+    """A sentence for each quantity and condition, from one model."""
+    rows = headlines(population, [], models, run)
+    conditions = rows.columns[2 : rows.columns.get_loc("estimate")]
     sentences = []
-    for _, row in own[own["status"] == "ok"].iterrows():
+    for _, row in rows[rows["status"] == OK].iterrows():
         levels = ", ".join(f"{name}={level}" for name, level in row[conditions].dropna().items())
         typical = interval(row["estimate"], row["lower"], row["upper"], row["unit"])
         scale = row["unit"] if row["scale"] == "linear" else f"on the {row['scale']} scale"
+        spread = f", with an SD between people of {number(row['spread'])} {scale}".rstrip()
         sentences.append(
             f"{row['model']}: typical {row['parameter']}{f' at {levels}' * bool(levels)} is "
-            f"{typical}, with an SD between people of {number(row['spread'])} {scale}".strip()
-            + "."
+            f"{typical}{spread if row['spread'] else ', for everyone'}."
         )
-    refusals = own[own["status"] != "ok"].groupby(["model", "status"], sort=False)["parameter"]
-    return _capped(sentences, "population") + [
-        f"{model}: {listed(names.unique())}: {status}." for (model, status), names in refusals
+    return _capped(sentences, "population") + _withheld(rows, "population")
+
+
+def _withheld(rows: pd.DataFrame, what: str) -> list[str]:
+    faults = rows[rows["status"] != OK].groupby(["model", "status"], sort=False)["parameter"]
+    return [
+        f"{model}: no {what} is reported for {listed(names.unique(), 6)}: {status}."
+        for (model, status), names in faults
     ]
 
 
+def left_out(run: Mapping[str, Any], models: Sequence[str]) -> list[str]:
+    """Who these models' populations do not rest on, and why."""
+    sentences = [
+        f"{listed(one['who'], MOST_NAMED)}: left out of {one['of']}, {one['why']}."
+        for one in run.get("left_out", [])
+        if one["model"] in models
+    ]
+    return list(dict.fromkeys(sentences))
+
+
 def flags(fits: pd.DataFrame, models: Sequence[str]) -> pd.DataFrame:
-    """These models' fits with something wrong, a failed predictive check included; and failures."""
-    missed = fits["model"].isin(models) & (fits["predictive_p"] < MISFIT)
-    status = fits["status"].where(~missed, fits["status"] + "; the model misses these answers")
+    """These models' fits with something wrong; and any model's failures."""
     shown = fits["model"].isin(models) | fits["log_evidence"].isna()
-    return fits.assign(status=status.str.removeprefix("ok; "))[shown & (status != "ok")]
+    return fits[shown & (fits["status"] != OK)]
 
 
 def interval(estimate: float, lower: float, upper: float, unit: str) -> str:
     return f"{number(estimate)} {unit}".strip() + f" ({number(lower)} to {number(upper)})"
+
+
+def factor(value: float) -> str:
+    return "over 1,000" if value > 1000 else f"{value:.0f}" if value >= 10 else f"{value:.2g}"
 
 
 def _capped(sentences: list[str], table: str) -> list[str]:

@@ -19,6 +19,7 @@ from bodyself.data.paths import expanded
 from bodyself.errors import InputError
 from bodyself.results.record import (
     BOOKKEEPING,
+    FORMAT,
     RECORD,
     Record,
     as_written,
@@ -92,7 +93,9 @@ def read_folder(
                 contents[name] = read(path) if read else read_table(path, types[name])
             except (ValueError, TypeError) as error:
                 raise damaged from error
-    return contents, {key: value for key, value in record.items() if key not in BOOKKEEPING}
+    run = {key: value for key, value in record.items() if key not in BOOKKEEPING}
+    # This stays with the results when they are saved again: the numbers are still of that format.
+    return contents, run if record["format"] == FORMAT else run | {"first_format": record["format"]}
 
 
 def saved_command(folder: str | Path) -> str | None:

@@ -7,12 +7,16 @@ from typing import Any
 import pandas as pd
 
 from bodyself.pages.calls import python_call, shell_command, typable
-from bodyself.results.findings import listed
+from bodyself.results.findings import left_out, listed
 from bodyself.text import counted
 
 
 def methods(
-    fits: pd.DataFrame, comparison: pd.DataFrame, contrasts: pd.DataFrame, run: Mapping[str, Any]
+    fits: pd.DataFrame,
+    comparison: pd.DataFrame,
+    contrasts: pd.DataFrame,
+    population: pd.DataFrame,
+    run: Mapping[str, Any],
 ) -> str:
     """Only the steps that this run took."""
     models = run.get("models", {})
@@ -21,6 +25,7 @@ def methods(
     trials = counted(int(fits.groupby("model")["trials"].sum().max()), "trial")
     each = [*["participant"] * (people > 1), *(f"level of {name}" for name in run["by"])]
     apart = f", separately for each {listed(each)}" if each else ""
+    group = [*_comparison(comparison), *_population(population, run), *_contrasts(contrasts)]
     seed = f", seed {run['seed']}" if "seed" in run else ""
     return " ".join(
         [
@@ -30,8 +35,9 @@ def methods(
             "Posterior draws and the log evidence (marginal likelihood) were obtained by "
             "importance sampling or, where that was inefficient, by tempered sequential Monte "
             "Carlo. Estimates are posterior medians with central 95% intervals.",
-            *_comparison(comparison),
-            *_contrasts(contrasts),
+            *_overdispersion(models),
+            *run.get("group_methods", group),
+            *["Intervals were not adjusted for the number of comparisons."] * (len(contrasts) > 0),
         ]
     )
 
@@ -42,7 +48,8 @@ def commands(run: Mapping[str, Any]) -> list[str]:
     fitted = options.pop("models", [])
     # Without a recorded call, the files read and the models fitted are the nearest thing to it.
     call = run.get("call", {"data": run["reading"]["files"] or None, "models": fitted})
-    options |= {"by": run["by"], "covariate": run.get("covariates"), "pool": run.get("pool")}
+    options |= {"by": run["by"], "covariate": run.get("covariates")}
+    options["pool"] = None if run.get("pool", True) or "first_format" in run else False
     options["seed"] = run.get("seed") or None
     paths, models = call["data"], call["models"]
     arguments = [repr(paths[0] if len(paths) == 1 else paths) if paths else "trials"]
@@ -106,32 +113,61 @@ def _comparison(comparison: pd.DataFrame) -> list[str]:
     return [
         *sentences,
         f"{subject} were compared by their summed log evidence and by random-effects model "
-        "selection (Stephan et al., 2009), with protected exceedance probabilities (Rigoux et al., "
-        "2014) and a Dirichlet prior of 1/K for each of the K candidates.",
+        "selection (Stephan et al., 2009), with the exact posterior of their frequencies under a "
+        "uniform Dirichlet prior. Exceedance probabilities were protected (Rigoux et al., 2014) "
+        "against equal frequencies among the candidates in contention.",
     ]
+
+
+def _overdispersion(models: Mapping[str, Any]) -> list[str]:
+    names = [name for name, model in models.items() if model.get("overdispersed")]
+    sentence = "Individual intervals of {} were widened for overdispersion of repeated trials."
+    return [sentence.format(listed(names))] if names else []
+
+
+def _population(population: pd.DataFrame, run: Mapping[str, Any]) -> list[str]:
+    fitted = {name: run["models"][name] for name in population.dropna(subset="rhat")["model"]}
+    if not fitted:
+        return []
+    sentences = [
+        "In the population, each parameter had a mean for each condition and varied normally "
+        "between participants and between a participant's conditions, on its unconstrained scale, "
+        "with a standard deviation for each group and condition. Means had normal priors as wide "
+        "as the parameter's own, and standard deviations half-normal ones. Four Markov chains "
+        "sampled this hierarchical model, and results with R-hat above 1.05 or under 100 effective "
+        "draws were not reported."
+    ]
+    exact = [name for name, model in fitted.items() if model["identified"]]
+    if exact:
+        sentences.append(f"For {listed(exact)}, all parameters were fitted jointly to the trials.")
+    if others := [name for name in fitted if name not in exact]:
+        sentences.append(
+            f"For {listed(others)}, each quantity was fitted to the individual posteriors divided "
+            "by their priors."
+        )
+    for share in sorted({model["guessers"] for model in fitted.values()} - {0}):
+        names = listed(name for name, model in fitted.items() if model["guessers"] == share)
+        sentences.append(
+            f"In {names}, each participant had a prior probability of {share:g} of answering "
+            "without regard to the stimulus."
+        )
+    return sentences + left_out(run, list(fitted))
 
 
 def _contrasts(contrasts: pd.DataFrame) -> list[str]:
     if contrasts.empty:
         return []
-    traits = contrasts["kind"] == "covariate"
-    used, sentences = set(contrasts.loc[~traits, "method"]), []
-    if "pooled" in used:
-        sentences.append(
-            "Conditions were compared in a hierarchical model of each quantity, with a mean for "
-            "each condition and normal variation between participants, fitted by Gibbs sampling to "
-            "the individual posteriors divided by their priors."
-        )
-    if "individual" in used:
-        how = "draw by draw within the participant"
-        if contrasts["participants"].astype(float).max() > 1:
-            how = (
-                "by random-effects regression on the participants' posterior estimates, with Paule "
-                "and Mandel's variance between participants"
-            )
-        where = "For quantities that could not be pooled, c" if "pooled" in used else "C"
-        sentences.append(f"{where}onditions were compared {how}.")
+    if (contrasts["method"] == "individual").all():
+        return ["Conditions were compared draw by draw within the participant."]
+    traits, sentences = contrasts["kind"] == "covariate", []
+    if not traits.all():
+        sentences.append("Contrasts are differences between typical participants.")
     if traits.any():
         names = listed(contrasts.loc[traits, "column"].unique())
-        sentences.append(f"Each quantity was related to {names} by random-effects regression.")
-    return [*sentences, "Intervals were not adjusted for the number of comparisons."]
+        sentences.append(f"The means depended linearly on {names}, centred within groups.")
+    return [
+        *sentences,
+        "Effect sizes are relative to the standard deviation between participants, and Bayes "
+        "factors are the default ones (Rouder et al., 2009) of the t statistic that each interval "
+        "implies.",
+    ]

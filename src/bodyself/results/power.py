@@ -175,9 +175,8 @@ class Power:
             )
         if best["counted"] < 0.9:
             sentences.append(
-                f"The contrast left out {1 - best['counted']:.0%} of the participants, whose fits "
-                f"give no value of {effect['name']}, or only a bound. A wider range of stimuli "
-                "may keep them."
+                f"In {1 - best['counted']:.0%} of the cases, the data did not identify "
+                f"{effect['name']}. More trials or a wider range of stimuli may help."
             )
         if self.run["paired"] and effect["size"] and not effect["sd"]:
             sentences.append(

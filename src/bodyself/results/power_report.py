@@ -75,7 +75,9 @@ def _detailed(result: "Power") -> pd.DataFrame:
             "95% interval": [f"{a:.0%} to {b:.0%}" for a, b in curve[["lower", "upper"]].values],
             with_unit("mean contrast", result.run["effect"]["unit"]): curve["estimate"],
             "its margin": curve["margin"],
-            "people counted": curve["counted"].map("{:.0%}".format),
+            "people counted" if "first_format" in result.run else "identified": curve[
+                "counted"
+            ].map("{:.0%}".format),
         }
     )
 
@@ -84,13 +86,16 @@ def _methods(result: "Power") -> str:
     run = result.run
     name = cited(run["model"], run["models"][run["model"]]["citation"])
     side = " on the side of the effect" if run["effect"]["size"] else ""
+    fitted = "A hierarchical model was fitted to each study by one short Markov chain"
+    if run.get("first_format") == 1:
+        fitted = "Every simulated participant was fitted separately"
     return " ".join(
         [
             f"We estimated power by simulating {run['studies']:,} studies from the model {name}, "
             f"with bodyself {run['bodyself']}, seed {run['seed']}.",
             f"Each study looked for a difference in {result.comparison()}.",
             observers(run),
-            "Every simulated participant was fitted separately, and a study counted as finding "
+            f"{fitted}, and a study counted as finding "
             f"the difference if the 95% interval of the group's contrast excluded 0{side}.",
             *result.findings(),
         ]

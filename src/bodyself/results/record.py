@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from bodyself.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 RECORD = "run.json"
 BOOKKEEPING = {"format": int, "command": str, "files": dict, "column_types": dict, "checksum": str}
 

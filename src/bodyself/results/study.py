@@ -13,6 +13,7 @@ from bodyself.errors import InputError
 from bodyself.pages import REPORT
 from bodyself.results.draws import read_draws, write_draws
 from bodyself.results.folder import Content, check_writable, read_folder, write_folder
+from bodyself.results.migration import from_format_1
 from bodyself.results.notebook import notebook_html
 from bodyself.results.study_plots import StudyPlots
 from bodyself.results.summary import Wording, summarise, wording
@@ -31,7 +32,7 @@ class Study(StudyPlots):
         parameters: Posterior medians and 95% intervals of parameters and derived quantities.
         comparison: A row a model: how its family fares in the group.
         contrasts: Differences between conditions and groups, and relations to traits.
-        population: With `pool`, each quantity's typical value and spread in each condition.
+        population: Each quantity's typical value and spread in each condition.
         predictions: Observed and predicted responses for each distinct design row.
         curves: Predicted responses on a fine grid.
         draws: Posterior draws of each `"model.parameter"`, over chain, draw and table.
@@ -56,7 +57,7 @@ class Study(StudyPlots):
 
     def _repr_html_(self) -> str:
         said = self._wording()
-        sentences = [said.data[0], *said.verdicts, *said.differences, *said.flags]
+        sentences = [said.data[0], *said.verdicts, *said.differences, *said.left_out, *said.flags]
         shown = ("comparison", "contrasts", "population", "parameters", "fits")
         return notebook_html("Study", sentences, {name: getattr(self, name) for name in shown})
 
@@ -100,4 +101,7 @@ def load(folder: str | Path) -> Study:
     lacking += [key for key in ("by", "reading", "responses") if key not in run]
     if lacking:
         raise InputError(f"The run.json in {folder} is damaged: it lacks {', '.join(lacking)}.")
-    return Study(**{name: files[f"{name}.csv"] for name in _TABLES}, draws=files[_DRAWS], run=run)
+    tables = {name: files[f"{name}.csv"] for name in _TABLES}
+    if run.get("first_format") == 1 and "status" not in tables["contrasts"]:
+        from_format_1(tables, run)
+    return Study(**tables, draws=files[_DRAWS], run=run)

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from bodyself.analysis.comparison import leading_models
+from bodyself.analysis.contrasts import OK
 from bodyself.errors import InputError
+from bodyself.results.findings import QUESTION, headlines, preferred
 from bodyself.results.notebook import chosen
 
 if TYPE_CHECKING:
@@ -56,19 +57,23 @@ class StudyPlots:
         return plot_comparison(axes_or_new(ax), self.comparison, self.run["by"], measure)
 
     def plot_contrasts(self, parameter: str | None = None, *, ax: "Axes | None" = None) -> "Axes":
-        """The contrasts of one quantity in every model: by default, the leading model's first."""
+        """The contrasts of one quantity that may be reported: by default, the summary's first."""
         from bodyself.plots.group import plot_contrasts
         from bodyself.plots.style import axes_or_new
 
-        rows = self.contrasts
+        rows = self.contrasts[self.contrasts["status"] == OK]
         if rows.empty:
-            raise InputError("This study has no contrasts. Fit it with by, vary or covariate.")
-        leading = rows.loc[rows["model"] == self._model(None), "parameter"]
+            raise InputError(
+                "This study has no contrasts to report. Fit it with by, vary or covariate, or see the status of those that it has."
+            )
+        leading = headlines(rows, QUESTION, preferred(self.comparison, self.run), self.run)[
+            "parameter"
+        ]
         parameter = chosen("parameter", parameter, [*leading, *rows["parameter"]])
         return plot_contrasts(axes_or_new(ax), rows[rows["parameter"] == parameter])
 
     def _model(self, name: str | None) -> str:
-        leading = leading_models(self.comparison, self.run["by"])
+        leading = preferred(self.comparison, self.run)
         return chosen("model", name, [*leading, *self.predictions["model"]])
 
     def _series(self, response: str | None) -> "Series":

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from bodyself.analysis.comparison import leading_models
+from bodyself.analysis.contrasts import OK
 from bodyself.analysis.estimates import LITTLE_LEARNED
 from bodyself.pages.fit_data import fit_data
 from bodyself.pages.frame import (
@@ -21,7 +21,15 @@ from bodyself.pages.frame import (
     table,
 )
 from bodyself.plots.series import Series, response_series
-from bodyself.results.findings import flags, informed, interval, listed
+from bodyself.results.findings import (
+    QUESTION,
+    factor,
+    flags,
+    headlines,
+    interval,
+    listed,
+    preferred,
+)
 from bodyself.results.methods import commands, methods
 from bodyself.results.summary import Wording
 
@@ -32,13 +40,14 @@ if TYPE_CHECKING:
 def study_report(study: "Study", said: Wording) -> str:
     """The text of `report.html`."""
     run, fits = study.run, study.fits
-    leading = leading_models(study.comparison, run["by"])
+    leading = preferred(study.comparison, run)
     responses = study.predictions.dropna(subset="observed")["response"].unique()
     series = [response_series(study.predictions, study.curves, name, run) for name in responses]
     alone = fits["participant"].nunique() == 1
     findings = [
         card("Which model wins?", said.verdicts, lead=True),
         card("What differs?", said.differences),
+        card("Who was left out?", said.left_out),
         card("Who was flagged?", said.flags),
         folded("How the data were read", bullets(filter(None, said.data[1:]))),
     ]
@@ -56,7 +65,7 @@ def study_report(study: "Study", said: Wording) -> str:
         sections,
         data=fit_data(fits, study.parameters, flags(fits, leading), series, leading, run),
         scripts=["curves.js", "fit.js", "participants.js"],
-        methods=methods(fits, study.comparison, study.contrasts, run),
+        methods=methods(fits, study.comparison, study.contrasts, study.population, run),
         references=[model.get("citation", "") for model in run.get("models", {}).values()],
         commands=commands(run),
     )
@@ -111,12 +120,14 @@ def _estimates(study: "Study", said: Wording, leading: Sequence[str]) -> list[st
         blocks += [_table(said.estimates, 2), note(key)]
     blocks.append(canvas("quantities"))
     if len(study.contrasts):
-        shown = informed(study.contrasts, study.parameters, leading)
+        shown = headlines(study.contrasts, QUESTION, leading, study.run)
         blocks += [
             heading("Contrasts"),
-            _contrasts(shown),
+            *([_contrasts(shown)] if len(shown) else []),
             note(
-                "An interval that excludes 0 is a clear result. None is adjusted for their number."
+                "An interval that excludes 0 is a clear result. None is adjusted for their number. "
+                "The effect size is the difference over its SD between people. A Bayes factor "
+                "above 3 favours a difference, and one below ⅓ favours none."
             ),
             folded("Every model's and quantity's contrasts", _contrasts(study.contrasts)),
         ]
@@ -131,20 +142,25 @@ def _estimates(study: "Study", said: Wording, leading: Sequence[str]) -> list[st
 
 
 def _contrasts(contrasts: pd.DataFrame) -> str:
-    header = ["model", "quantity", "contrast", "basis", "estimate (95% interval)", "n"]
+    header = ["model", "quantity", "contrast", "basis", "not to be reported, as"]
+    header += ["estimate (95% interval)", "effect size", "Bayes factor", "n"]
     rows = [
         [
             row.model,
             row.parameter,
             f"{row.column}: "
-            + ("per unit" if row.kind == "covariate" else f"{row.second} − {row.first}"),
-            f"{row.kind}, {row.method}",
+            + ("per unit" if row.kind == "covariate" else f"{row.second} − {row.first}")
+            + f", at {row.at}" * bool(row.at),
+            row.kind,
+            "" if row.status == OK else row.status,
             "" if pd.isna(row.lower) else interval(row.estimate, row.lower, row.upper, row.unit),
+            "" if pd.isna(row.effect_size) else f"{row.effect_size:.2f}",
+            "" if pd.isna(row.bayes_factor) else factor(row.bayes_factor),
             str(row.participants),
         ]
         for row in contrasts.itertuples()
     ]
-    return _table([header, *rows], 4)
+    return _table([header, *rows], 5)
 
 
 def _identified(said: Wording) -> list[str]:

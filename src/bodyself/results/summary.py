@@ -11,7 +11,16 @@ import pandas as pd
 
 from bodyself.analysis.comparison import leading_models
 from bodyself.analysis.estimates import LITTLE_LEARNED
-from bodyself.results.findings import differences, flags, listed, number, populations
+from bodyself.results.findings import (
+    MOST_NAMED,
+    differences,
+    flags,
+    left_out,
+    listed,
+    number,
+    populations,
+    preferred,
+)
 from bodyself.text import counted
 
 WIDTH = 96
@@ -36,6 +45,7 @@ class Wording:
     unlearned: list[str]
     differences: list[str]
     populations: list[str]
+    left_out: list[str]
     flags: list[str]
 
 
@@ -51,19 +61,20 @@ def wording(
     by = list(run["by"])
     levels = _split(comparison, by)
     shown = dict(list(levels.items())[:MOST_CONDITIONS])
-    leading = leading_models(comparison, by)
+    leading = preferred(comparison, run)
     alone = fits["participant"].nunique() == 1
-    spread = "median (95% interval)" if alone else "group median (middle half of the participants)"
+    spread = "median (95% interval)" if alone else "median (middle half of the participants)"
     data = _data(fits, run)
     if len(shown) < len(levels):
         data += [f"Only {len(shown)} of {len(levels)} conditions are shown; the tables hold all."]
     return Wording(
         data,
         *_verdicts(shown, _split(fits, by)),
-        f"Estimates: {spread}",
+        f"{'Estimates' if alone else 'Individual fits'}: {spread}",
         *_estimates(shown, _split(parameters, by), alone),
-        differences(contrasts, parameters, leading),
-        populations(population, leading),
+        differences(contrasts, leading, run),
+        populations(population, leading, run),
+        left_out(run, leading),
         _flags(fits, by, leading),
     )
 
@@ -77,9 +88,10 @@ def summarise(said: Wording) -> str:
         "Which model explains the responses best?": (
             _wrap(*said.verdicts) + families + _wrap(*said.about_families)
         ),
-        said.estimates_title: estimates + _wrap(*said.about_estimates, *said.unlearned),
         "What differs? (95% intervals)": _wrap(*said.differences),
         "The population (95% intervals)": _wrap(*said.populations),
+        said.estimates_title: estimates + _wrap(*said.about_estimates, *said.unlearned),
+        "Who was left out?": _wrap(*said.left_out),
         "Flagged fits": _wrap(*said.flags),
     }
     return "\n\n".join(
@@ -155,8 +167,11 @@ def _left_out(models: pd.DataFrame, fits: pd.DataFrame) -> list[str]:
         return []
     failed = models.loc[models["participants"] == 0, "model"]
     sentences = [f"Left out, having failed for everybody: {listed(failed)}."] if len(failed) else []
-    if missing := fits["participant"].nunique() - compared:
-        sentences.append(f"Left out for a failed fit: {counted(missing, 'participant')}.")
+    evidence = fits[~fits["model"].isin(failed)].groupby("participant", sort=False)["log_evidence"]
+    unusable = (evidence.count() < evidence.size()) | ~np.isfinite(evidence.max())
+    if unusable.any():
+        names = listed(unusable.index[unusable], MOST_NAMED)
+        sentences.append(f"Left out for a failed fit, or for having no answers: {names}.")
     return sentences
 
 
@@ -249,7 +264,10 @@ def _flags(fits: pd.DataFrame, by: Sequence[str], leading: Sequence[str]) -> lis
         lines.append(f"{reason[:1].upper()}{reason[1:]} [{models}]: {people}.")
     if len(reasons) > 6:
         lines.append(f"And {counted(len(reasons) - 6, 'other reason')}.")
-    return [*lines, "A flag removes nobody. The status column of the fits table has them all."]
+    return [
+        *lines,
+        "These flags are about individual fits. The status column of the fits table has them all.",
+    ]
 
 
 def _split(table: pd.DataFrame, by: Sequence[str]) -> dict[str, pd.DataFrame]:

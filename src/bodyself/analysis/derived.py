@@ -1,0 +1,84 @@
+"""The population of a model that is not identified: of each quantity that data do measure."""
+
+from collections.abc import Mapping, Sequence
+
+import jax
+import numpy as np
+
+from bodyself.analysis.conditions import Measured
+from bodyself.analysis.estimates import quantities
+from bodyself.analysis.population import (
+    PRIOR_BLOCKS,
+    Details,
+    Estimate,
+    Request,
+    centre_and_scale,
+)
+from bodyself.data.pooling import Arrays, Trials
+from bodyself.inference import chains
+from bodyself.inference.batches import padded
+from bodyself.inference.marginal import COMPONENTS, Marginal, Prior, log_likelihood
+from bodyself.inference.structure import Slot
+from bodyself.inference.target import Target
+from bodyself.model import Model
+from bodyself.model.compiled import Compiled
+from bodyself.model.formula import Formula
+
+
+def derived_priors(
+    model: Model, trials: Sequence[Trials], own: Mapping[str, Measured]
+) -> dict[str, Prior]:
+    """Each quantity's prior, on the design of the first table that has it. Constants have none."""
+    target = Target(Formula.of(model))
+    points = np.vstack([target.formula.prior_points(0, block) for block in range(PRIOR_BLOCKS)])
+    drawn: dict[int, Arrays] = {}
+    priors = {}
+    for quantity, one in own.items():
+        table, name = one.places()[0]
+        if table not in drawn:
+            drawn[table] = quantities(model, target, points, trials[table]).draws
+        draws = drawn[table][name]
+        if len(np.unique(draws[np.isfinite(draws)])) > COMPONENTS:
+            priors[quantity] = Prior.of(draws)
+    return priors
+
+
+def fit_derived(quantity: str, prior: Prior, found: Sequence[Arrays], request: Request) -> Estimate:
+    """One quantity's population, from each table's own draws of it."""
+    conditions, own = request.conditions, request.measured[quantity]
+    varied = {one.name: one.varied for one in own.conditions}
+    centre, scale = centre_and_scale(prior.draws)
+    scale = scale or prior.draws.std()
+    slots = [
+        Slot(quantity, {**repeat, **levels}, centre, scale, scale)
+        for repeat in conditions.repeats
+        for levels in varied.values()
+    ]
+    group = np.array([one.group for one in own.conditions])
+    slot = np.array([x.repeat * len(varied) + [*varied].index(x.name) for x in own.conditions])
+    person, condition, _ = own.entries.to_numpy().T
+    draws = [found[table][name] for table, name in own.places()]
+
+    entry = np.full((padded(len(conditions.people)), len(slots)), -1)
+    entry[person, slot[condition]] = np.arange(len(draws))
+    entry = entry.reshape(len(entry), len(conditions.repeats), -1)
+    marginals = jax.tree.map(lambda *x: np.array(x)[entry], *map(prior.marginal, draws))
+    data = Marginal(*marginals[:3], 1.0 * (entry >= 0))
+    starts = prior.unconstrained(np.array([x[: request.effort.chains] for x in draws])).T
+    starts = np.where(entry >= 0, starts[:, entry], np.nan)[:, : len(conditions.people)]
+    likelihood = chains.Likelihood(Compiled(()), log_likelihood, data)
+    hierarchy, sampled = request.sample(slots, likelihood, starts)
+
+    means = hierarchy.typical(sampled.coefficients)[..., group, slot]
+    before = np.repeat(prior.constrained(prior.draws[::32, None]), len(slot), axis=1)
+    if not sampled.values.size:
+        return Estimate(prior.constrained(means), before)
+    middle, steps = means[:, :, None], hierarchy.trends(sampled.coefficients)[..., slot] / 2
+    details = Details(
+        prior.scale,
+        hierarchy.spreads(sampled.sds)[..., group, slot],
+        prior.constrained(middle + steps) - prior.constrained(middle - steps),
+        prior.constrained(np.concatenate(sampled.values)[:, person, slot[condition]]),
+        sampled.guessing.mean(0) > 0.5,
+    )
+    return Estimate(prior.constrained(means), before, details)

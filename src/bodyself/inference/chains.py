@@ -1,0 +1,222 @@
+"""The population's Markov chains: their start, their warm-up, and how long they run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jax import Array
+from numpyro.diagnostics import effective_sample_size, split_gelman_rubin
+
+from bodyself.inference.structure import Hierarchy
+from bodyself.inference.surrogate import Surrogate
+from bodyself.inference.sweep import IMPOSSIBLE, Noise, Place, State, sweep
+from bodyself.kernels.threads import in_threads
+from bodyself.model.compiled import Compiled
+
+BLOCK = 50  # sweeps in one compiled call
+ADAPTATION = 0.4  # how fast the steps' lengths are tuned during the warm-up
+
+Block = Callable[[State, dict[str, Any]], tuple[State, State]]
+"""From a state and random numbers to the next state, and the path to it."""
+
+
+class Standard(NamedTuple):
+    """The greatest R-hat and the least effective number of draws that will do."""
+
+    rhat: float
+    effective: float
+
+    def met(self, rhat: Any, effective: Any) -> bool:
+        return not np.any((rhat > self.rhat) | (effective < self.effective))
+
+
+USABLE = Standard(1.05, 100)  # Short of this, a number is not reported.
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Chains warm up and then run for so many blocks, and twice as long until they are enough.
+
+    They aim at one standard for the `means`, their differences and the slopes, and at another for
+    the `spreads`. Of every person's values, `kept` draws are kept.
+    """
+
+    chains: int
+    warm_up: int
+    blocks: int
+    doublings: int
+    kept: int
+    means: Standard
+    spreads: Standard
+
+
+THOROUGH = Effort(4, 6, 8, 4, 400, Standard(1.03, 200), Standard(1.04, 130))
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """A table's is `function(what compiled holds, point, its data)`. Data are people × conditions.
+
+    `if_guessing` is each person's log likelihood as a guesser, plus the prior log odds of being one.
+    """
+
+    compiled: Compiled
+    function: Callable[[Any, Array, Any], Array]
+    data: Any
+    if_guessing: np.ndarray | float = -np.inf
+
+
+class Draws(NamedTuple):
+    """Chains × draws × ... The values are thinned, and end in people × slots."""
+
+    coefficients: np.ndarray
+    sds: np.ndarray
+    values: np.ndarray
+    guessing: np.ndarray  # chains × people: the share of the draws
+
+
+def sample(
+    hierarchy: Hierarchy, likelihood: Likelihood, starts: np.ndarray, effort: Effort, seed: int
+) -> Draws:
+    """Run a chain from each start (people × conditions × parameters), for as long as it takes."""
+    constants = jax.device_put((likelihood.data, hierarchy.structure))
+    run = partial(likelihood.compiled.call, _block, None, _Static(likelihood.function), *constants)
+    chains = [
+        _Chain(hierarchy, start, np.random.default_rng([seed, number]))
+        for number, start in enumerate(starts)
+    ]
+    points = chains[0].state.place.points
+    surrogate, paths = jax.device_put(Surrogate.flat(points)), []
+    # Nobody guesses at first, so that the surrogate covers what the model makes of everyone.
+    nobody = np.full(len(points), -np.inf)
+    for done in range(1, effort.warm_up):
+        block = partial(run, surrogate, nobody, ADAPTATION)
+        paths.append(list(in_threads(partial(_Chain.warm_up, block=block), chains)))
+        recent = [path for stage in paths[(done + 1) // 3 :] for path in stage]
+        surrogate = jax.device_put(Surrogate.of(*map(np.concatenate, zip(*recent, strict=True))))
+    run = partial(run, surrogate, np.full(len(points), likelihood.if_guessing))
+    list(in_threads(partial(_Chain.warm_up, block=partial(run, ADAPTATION)), chains))
+    for doubling in range(effort.doublings + 1):
+        size = {"blocks": effort.blocks << doubling, "kept": effort.kept // len(chains)}
+        extend = partial(_Chain.extended, block=partial(run, 0.0), **size)
+        draws = Draws(*map(np.array, zip(*in_threads(extend, chains), strict=True)))
+        if _enough(hierarchy, draws, effort):
+            break
+    return draws
+
+
+def diagnose(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Split R-hat and the effective number of draws, of chains × draws × ..."""
+    with np.errstate(all="ignore"):
+        return split_gelman_rubin(draws), np.abs(effective_sample_size(draws))
+
+
+def _enough(hierarchy: Hierarchy, draws: Draws, effort: Effort) -> bool:
+    # The standardised coefficients are, in effect, each parameter's mean and its differences.
+    means = hierarchy.typical(draws.coefficients).reshape(*draws.sds.shape[:2], -1)
+    spreads = hierarchy.spreads(draws.sds).reshape(means.shape)
+    return effort.means.met(
+        *diagnose(np.dstack([draws.coefficients, means]))
+    ) and effort.spreads.met(*diagnose(spreads))
+
+
+class _Chain:
+    def __init__(
+        self, hierarchy: Hierarchy, start: np.ndarray, random: np.random.Generator
+    ) -> None:
+        self.random, self.people = random, hierarchy.people
+        self.state = _initial(hierarchy, start)
+        structure = hierarchy.structure
+        self.counts = (structure.free > 0).sum(1)[structure.group].sum(0)  # of latents, by SD
+        self.blocks: list[tuple[np.ndarray, np.ndarray]] = []
+        self.values: list[np.ndarray] = []
+        self.guesses = np.zeros(self.people)
+
+    def warm_up(self, block: Block) -> Place:
+        """Some of a block's path."""
+        return jax.tree.map(lambda x: x[2::3].copy(), self._advance(block).place)
+
+    def extended(self, block: Block, blocks: int, kept: int) -> tuple[np.ndarray, ...]:
+        """The draws of a run that has now lasted so many blocks, twice as many as before."""
+        every = max(1, blocks * BLOCK // max(kept, 1))
+        self.values = self.values[::2]
+        for done in range(len(self.blocks), blocks):
+            path = self._advance(block)
+            self.blocks.append((path.coefficients, np.abs(path.sds)))
+            self.guesses += path.guessing[:, : self.people].mean(0)
+            chosen = path.place.points[-done * BLOCK % every :: every, : self.people][:kept]
+            self.values += [points.reshape(self.people, -1).copy() for points in chosen]
+        coefficients, sds = map(np.concatenate, zip(*self.blocks, strict=True))
+        return coefficients, sds, np.array(self.values), self.guesses / blocks
+
+    def _advance(self, block: Block) -> State:
+        self.state, path = block(self.state, self._noise())
+        return jax.tree.map(np.asarray, path)
+
+    def _noise(self) -> dict[str, Any]:
+        """A block's random numbers, which NumPy makes several times faster than JAX does."""
+        state, random = self.state, self.random
+        size = state.place.points.shape[-1]
+
+        def normal(*shape: int) -> np.ndarray:
+            return random.standard_normal((BLOCK, *shape))
+
+        def log_uniform(count: int) -> np.ndarray:
+            return -random.standard_exponential((BLOCK, count))
+
+        variables = {
+            "traits": state.latents.shape[1] - size * state.place.points.shape[1],
+            "deviations": size,
+            "population": len(state.coefficients) + len(state.sds),
+        }
+        noise: dict[str, Any] = {
+            kind: Noise(
+                normal(len(angles), variables[kind]), random.random((BLOCK, 4, len(angles)))
+            )
+            for kind, angles in state.angles.items()
+        }
+        noise["values"] = normal(*state.coefficients.shape), normal(*state.latents.shape)
+        noise["guessing"] = random.logistic(size=(BLOCK, len(state.guessing)))
+        chi_squared = random.chisquare(self.counts, (BLOCK, len(self.counts)))
+        return noise | {"effects": (chi_squared, log_uniform(len(self.counts)))}
+
+
+def _initial(hierarchy: Hierarchy, start: np.ndarray) -> State:
+    """The state nearest to these values, with every SD at its prior's scale."""
+    structure, people = hierarchy.structure, hierarchy.people
+    offsets = np.zeros(structure.design.shape[:2])
+    offsets[:people] = start.reshape(people, -1) - structure.centre
+    design = structure.design.reshape(offsets.size, -1)
+    coefficients = np.linalg.lstsq(design, offsets.ravel())[0]
+    sds = np.ones(structure.free.shape[-1])
+    factors = structure.loading * (structure.free @ sds)[:, None]
+    rest = (offsets - structure.design @ coefficients)[..., None]
+    latents = np.linalg.pinv(factors)[structure.group] @ rest
+    values = structure.design @ coefficients + (factors[structure.group] @ latents)[..., 0]
+    points = (structure.centre + values).reshape(-1, *start.shape[1:])
+    units = {"traits": len(points), "population": 1}
+    if structure.free[:, -len(structure.centre) :].any():
+        units["deviations"] = points[..., 0].size
+    # The likelihood is not yet known, so the first step is taken whatever it finds.
+    place = Place(points, np.full(points.shape[:2], IMPOSSIBLE), np.zeros_like(points))
+    angles = {kind: np.full(count, 0.05) for kind, count in units.items()}
+    return State(place, coefficients, sds, latents[..., 0], np.zeros(len(points), bool), angles)
+
+
+@jax.tree_util.register_static
+@dataclass(frozen=True)
+class _Static:
+    function: Callable[[Any, Array, Any], Array]
+
+
+def _block(first: Any, likelihood: _Static, *arguments: Any) -> tuple[State, State]:
+    *settings, state, noise = arguments
+
+    def step(state: State, noise: dict[str, Any]) -> tuple[State, State]:
+        state = sweep(partial(likelihood.function, first), *settings, state, noise)
+        return state, state._replace(latents=None, angles={})
+
+    return jax.lax.scan(step, state, noise)

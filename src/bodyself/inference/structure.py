@@ -1,0 +1,173 @@
+"""The population model, as the arrays that its sampler reads. On the unconstrained scale:
+
+    value[person, condition] = mean[condition] + slope · covariate[person]
+                               + trait[person] + deviation[person, condition]
+
+Each group has its own SD of traits, and each condition its own SD of deviations. With several
+within-person columns, a person also has an effect of each one's levels, which the other columns'
+levels share.
+
+Everything is written in standard normal variables. `coefficients` give the means and slopes, `sds`
+(whose sign means nothing) the SDs, and each person's `latents` their traits and deviations.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bodyself.inference.batches import padded
+
+# The priors, in units of a parameter's `scale`.
+DIFFERENCE = 0.7  # SD of the difference between two conditions' means
+SLOPE = 0.5  # SD of the change for one SD of a covariate
+WITHIN = 0.5  # what varies within a person, beside the SD of traits
+NONE = 1e-4  # stands for an SD of 0, which keeps every covariance invertible
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One of a person's values: a parameter, at the `levels` of the within-person columns.
+
+    Its mean has the prior Normal(`centre`, `scale`), and its SDs HalfNormal(`spread`).
+    """
+
+    parameter: str
+    levels: Mapping[str, str]
+    centre: float
+    scale: float
+    spread: float
+    scope: str = "condition"
+
+    def key(self, *columns: str) -> Hashable:
+        """Equal for the slots of one parameter that are at the same levels of these columns."""
+        return self.parameter, *((name, self.levels[name]) for name in columns)
+
+
+class Structure(NamedTuple):
+    """People are padded with some who belong to a last, empty group.
+
+    A person's values are centre + design @ coefficients + loading @ (SDs · latents), and the SDs of
+    a group's latents are fixed + free @ sds.
+    """
+
+    centre: Any  # slots
+    design: Any  # people × slots × coefficients
+    loading: Any  # slots × latents, of which the last are the slots' deviations
+    fixed: Any  # groups × latents
+    free: Any  # groups × latents × sds
+    group: Any  # people
+
+    def scales(self, sds: Any) -> Any:
+        """The SD of each latent in each group."""
+        return self.fixed + self.free @ sds
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    """`means` (groups × slots) and `slopes` (covariates × slots) multiply the coefficients."""
+
+    structure: Structure
+    means: np.ndarray
+    slopes: np.ndarray
+    people: int
+
+    @classmethod
+    def of(
+        cls, slots: Sequence[Slot], group: np.ndarray, covariates: Sequence[np.ndarray]
+    ) -> "Hierarchy":
+        """`group` numbers each person's from 0; `covariates` are people's standard scores."""
+        groups, people = group.max() + 1, len(group)
+        means, slopes = _coefficients(slots, groups, len(covariates))
+        design = np.zeros((padded(people), *means.shape[1:]))
+        design[:people] = means[group] + np.tensordot(
+            np.reshape(covariates, (-1, people)), slopes, (0, 0)
+        )
+        loading, spreads, shared = _latents(slots)
+        scales = np.array([slots[i].scale for i in loading.argmax(0)])
+        fixed = np.vstack([np.tile(NONE * scales * (spreads == 0), (groups, 1)), scales])
+        own = _indicators(shared) * spreads[:, None]
+        own = own[:, own.any(0)]
+        free = np.kron(np.eye(groups + 1, groups), own).reshape(groups + 1, len(own), -1)
+        centre = np.array([slot.centre for slot in slots])
+        group = np.append(group, np.full(len(design) - people, groups))
+        return cls(Structure(centre, design, loading, fixed, free, group), means, slopes, people)
+
+    def typical(self, coefficients: np.ndarray) -> np.ndarray:
+        """The mean of each slot: ... × groups × slots."""
+        return self.structure.centre + np.tensordot(coefficients, self.means, (-1, -1))
+
+    def trends(self, coefficients: np.ndarray) -> np.ndarray:
+        """The change in each slot for one SD of each covariate: ... × covariates × slots."""
+        return np.tensordot(coefficients, self.slopes, (-1, -1))
+
+    def spreads(self, sds: np.ndarray) -> np.ndarray:
+        """The SD of each slot between people with the same covariates: ... × groups × slots."""
+        scales = np.tensordot(sds, self.structure.free[:-1], (-1, -1))
+        return np.sqrt(scales**2 @ self.structure.loading.T)
+
+
+def _coefficients(slots: Sequence[Slot], groups: int, covariates: int) -> tuple[np.ndarray, ...]:
+    """What each standard normal coefficient adds to the means, and to the slopes."""
+    cells = [(group, slot) for group in range(groups) for slot in slots]
+    distinct = _indicators([_mean_key(group, slot) for group, slot in cells])
+    first = [cells[i][1] for i in distinct.argmax(0)]
+    parameter = _indicators([slot.parameter for slot in first])
+    own = DIFFERENCE**2 / 2
+    root = np.linalg.cholesky((1 - own) * parameter @ parameter.T + own * np.eye(len(first)))
+    means = (distinct * [slot.scale for slot in first] @ root).reshape(groups, len(slots), -1)
+
+    sizes = np.array([SLOPE * slot.scale * (slot.scope != "everyone") for slot in slots])
+    each = _indicators([slot.parameter for slot in slots]) * sizes[:, None]
+    slopes = np.kron(np.eye(covariates), each)
+    slopes = slopes.reshape(covariates, len(slots), covariates * each.shape[1])
+    before, after = means.shape[-1], slopes.shape[-1]
+    return (
+        np.pad(means, [(0, 0), (0, 0), (0, after)]),
+        np.pad(slopes, [(0, 0), (0, 0), (before, 0)]),
+    )
+
+
+def _mean_key(group: int, slot: Slot) -> Hashable:
+    return 0 if slot.scope == "everyone" else group, slot.key(*slot.levels)
+
+
+def _latents(slots: Sequence[Slot]) -> tuple[np.ndarray, np.ndarray, list[Hashable]]:
+    """The loading; each latent's prior spread, or 0; and keys, equal where latents share an SD.
+
+    A slot's levels are only those that it may differ between. Slots with the same levels are one
+    value, so they share a latent, and have no deviations of their own.
+    """
+    alike: dict[Hashable, list[int]] = {}
+    for i, slot in enumerate(slots):
+        alike.setdefault(slot.key(*slot.levels), []).append(i)
+    latents: dict[Hashable, tuple[list[int], Hashable]] = {}
+    deviating = np.zeros(len(slots))
+    for i, slot in enumerate(slots):
+        whole = slot.key(*slot.levels)
+        effects = {slot.key(): slot.key()}
+        if len(slot.levels) > 1:
+            effects |= {slot.key(name): (slot.parameter, name, "effect") for name in slot.levels}
+        if len(alike[whole]) > 1:
+            effects[whole] = whole
+        deviating[i] = len(alike[whole]) == 1 and bool(slot.levels)
+        for key, sd in effects.items():
+            latents.setdefault(key, ([], sd))[0].append(i)
+    loading = np.array([np.isin(np.arange(len(slots)), own) for own, _ in latents.values()]).T
+    spreads = np.array([slot.spread * (slot.scope != "everyone") for slot in slots])
+    traits = [key in {slot.key() for slot in slots} for key in latents]
+    return (
+        np.hstack([loading, np.eye(len(slots))]),
+        np.append(
+            spreads[loading.argmax(0)] * np.where(traits, 1, WITHIN), WITHIN * spreads * deviating
+        ),
+        [*(sd for _, sd in latents.values()), *range(len(slots))],
+    )
+
+
+def _indicators(keys: Sequence[Hashable]) -> np.ndarray:
+    """A column of 0 and 1 for each distinct key, in the order in which they first occur."""
+    numbers, distinct = pd.factorize(pd.Series(keys, dtype=object))
+    return np.eye(len(distinct))[numbers]
