@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,12 @@ class Answer:
     contrasts: list[dict[str, Any]] = field(default_factory=list)
     population: list[dict[str, Any]] = field(default_factory=list)
     left_out: list[dict[str, Any]] = field(default_factory=list)
+    shrunken: dict[tuple[int, str], np.ndarray] = field(default_factory=dict)  # by table and name
+
+    def beside(self, rows: Sequence[Rows]) -> np.ndarray:
+        """The `POOLED` columns of the individual estimates."""
+        places = [(i, row["parameter"]) for i, one in enumerate(rows) for row in one.parameters]
+        return np.reshape([self.shrunken.get(x, [np.nan] * 3) for x in places], (len(places), 3))
 
     def tables(self, model: Model, cohort: Cohort) -> dict[str, pd.DataFrame]:
         levels = [*cohort.tables.columns[1:], *dict.fromkeys(model.varied.values())]
@@ -62,7 +69,7 @@ def answer(
     leading: bool,
     seed: int,
 ) -> Answer:
-    """The shrunken estimates are added to the parameters of `rows`."""
+    """`rows` are the individual fits, and `leading` says whether the model's family leads."""
     fitted = cohort.tables[[one.quantities is not None for one in rows]]
     if fitted.empty or not model.free_names:
         return Answer()
@@ -90,7 +97,7 @@ def answer(
         )
         if not alone:
             found.population.extend(label | x | overruled for x in _described(one, estimate))
-            _shrink(one, estimate, rows)
+            found.shrunken.update(_shrunken(one, estimate))
     if details := next((x.details for x in estimates.values()), None):
         people, whole = np.array(conditions.people), f"the population of {model.name}"
         absent = [(who, whole, f"as {why}") for why, who in _failed(cohort, rows).items()]
@@ -185,16 +192,13 @@ def _described(own: Measured, estimate: Estimate | None) -> Iterator[dict[str, A
         yield row
 
 
-def _shrink(own: Measured, estimate: Estimate | None, rows: Sequence[Rows]) -> None:
+def _shrunken(own: Measured, estimate: Estimate | None) -> dict[tuple[int, str], np.ndarray]:
     if not (estimate and estimate.details):
-        return
+        return {}
     usable = np.array([contrasts.converged(x)[0] for x in np.moveaxis(estimate.typical, -1, 0)])
     usable = usable[own.entries["condition"]] & ~estimate.details.guessing[own.entries["person"]]
     intervals = np.quantile(estimate.details.values, [0.5, 0.025, 0.975], axis=0).T
-    for (table, name), found, known in zip(own.places(), intervals, usable, strict=True):
-        for row in rows[table].parameters:
-            if known and row["parameter"] == name:
-                row.update(zip(POOLED, found, strict=True))
+    return dict(compress(zip(own.places(), intervals, strict=True), usable))
 
 
 def _frame(rows: list[dict[str, Any]], columns: list[str], text: Sequence[str]) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 
 from bodyself.analysis.estimates import Quantities
 from bodyself.analysis.overdispersion import varied_rates
-from bodyself.analysis.predictions import CHECKED, Layout, Observed, column_of
+from bodyself.analysis.predictions import CHECKED, Layout, Observed, binned, column_of
 from bodyself.model import Column, Model
 from bodyself.model.trend import SURE, trend
 
@@ -17,6 +17,9 @@ FEWEST_TRIALS = 12  # fewer cannot show that answers are odd
 RISING = 1.645  # standard errors
 MISFIT = 0.01  # the predictive p below which a fit's status says so
 REJECTING = 0.001  # the same, combined over people, below which the data reject a model
+# A shared miss in the rate of yes is tolerated up to SLIGHT, or PULL over a table's trials. Both
+# were set on the true curves of simulated studies, and on the speech data.
+SLIGHT, PULL = 0.02, 3
 MISFIT_MESSAGE = "the model misses these answers"
 
 
@@ -92,9 +95,38 @@ def predictive_p(
     return float((replicated >= observed * (1 - 1e-9)).mean())
 
 
-def rejected(fits: pd.DataFrame, by: Sequence[str]) -> bool:
-    """Whether one model's predictive checks fail as a whole, in any condition (Fisher's method)."""
+def rejected(
+    fits: pd.DataFrame, predictions: pd.DataFrame, by: Sequence[str], layout: Layout
+) -> bool:
+    """Whether the data reject a model, from its fits and predictions for everyone.
+
+    Either its checks fail as a whole in some condition (Fisher's method), or it misses everyone's
+    yes/no answers in the same way, too slightly to show in any one person.
+    """
     checks = fits.dropna(subset="predictive_p")
     surprise = -2 * np.log(checks["predictive_p"].clip(lower=0.5 / CHECKED))
     levels = [checks[name] for name in by] or np.zeros(len(checks))
-    return any(chdtrc(2 * len(x), x.sum()) < REJECTING for _, x in surprise.groupby(levels))
+    found = [chdtrc(2 * len(x), x.sum()) for _, x in surprise.groupby(levels)]
+    for name, about in layout.described().items():
+        rows = predictions[predictions["response"] == name]
+        if about["kind"] == "yes/no" and about["along"] and len(rows):
+            conditions = list(dict.fromkeys([*by, *about["conditions"]]))
+            found.append(
+                _shared_misfit(rows, about["along"], conditions, checks["trials"].median())
+            )
+    return bool(min(found, default=1) < REJECTING)
+
+
+def _shared_misfit(rows: pd.DataFrame, along: str, conditions: list[str], trials: float) -> float:
+    """The p of χ² on the residuals summed over people, in tables of so many `trials`."""
+    count, rate = rows["trials"], rows["predicted"]
+    parts = {"count": count, "residual": count * (rows["observed"] - rate)}
+    parts["variance"] = count * rate * (1 - rate)
+    bins = [*(rows[name] for name in conditions), binned(rows[along].to_numpy(), count.to_numpy())]
+    each = pd.DataFrame(parts).groupby([*bins, rows["participant"]]).sum()
+    people = each.groupby(level=list(range(len(bins))))
+    total = people.sum()
+    variance = np.fmax(total["variance"], people["residual"].var() * people.size())
+    # Priors pull everyone's fit the same way, which a large study would show in a true model too.
+    tolerated = max(SLIGHT, PULL / trials) * total["count"]
+    return chdtrc(len(total), (total["residual"] ** 2 / (variance + tolerated**2)).sum())

@@ -49,7 +49,7 @@ class Conditions:
 
 @dataclass(frozen=True)
 class Condition:
-    """Where a quantity was measured: its `name` there, and the levels of `by` and `vary` columns."""
+    """Where a quantity was measured: its `name` there, and its `by` and `vary` levels."""
 
     name: str
     levels: Levels
@@ -108,7 +108,8 @@ def measured(conditions: Conditions, found: Sequence[Quantities | None]) -> dict
         numbers = {key: number for number, key in enumerate(keys)}
         rows = [(person, numbers[key], table) for person, key, table in entries[quantity]]
         frame = pd.DataFrame(rows, columns=["person", "condition", "table"])
-        return Measured(*described[quantity], [own[key] for key in keys], frame)
+        unit, kind = described[quantity]
+        return Measured(unit, kind, [own[key] for key in keys], frame)
 
     return {quantity: gathered(quantity) for quantity in known}
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.integrate import trapezoid
-from scipy.special import ndtri, stdtrit
-from scipy.stats import invgamma, rankdata
+from scipy.special import stdtrit
+from scipy.stats import invgamma
 
 from bodyself.analysis.conditions import Measured, Question, averaged, questions
 from bodyself.analysis.covariates import Covariate
@@ -110,11 +110,11 @@ class Contrasts:
 
     def _groups(self, question: Question, weights: np.ndarray, paired: list[str]) -> list["_Group"]:
         """The separate sets of people in a question, with each person's own part of it."""
-        numbers = np.flatnonzero(weights)
+        numbers = np.flatnonzero(weights).tolist()
         apart: dict[tuple[tuple[str, str], ...], list[int]] = {}
         for i in numbers:
-            levels = self.own.conditions[i].levels.items()
-            apart.setdefault(tuple(x for x in levels if x[0] not in paired), []).append(i)
+            pairs = self.own.conditions[i].levels.items()
+            apart.setdefault(tuple(x for x in pairs if x[0] not in paired), []).append(i)
         groups, details = [], self.estimate and self.estimate.details
         for levels, conditions in apart.items():
             entries = self.own.entries[self.own.entries["condition"].isin(conditions)]
@@ -147,10 +147,10 @@ def interval(
 
 
 def converged(draws: np.ndarray) -> tuple[bool, float, float]:
-    """Whether chains × draws may be reported; and their rank-normalised R-hat and effective size."""
+    """Whether chains × draws may be reported; and their R-hat and effective size."""
     if len(draws) == 1 or not np.ptp(draws):  # One person's own draws, or a constant.
         return True, np.nan, np.nan
-    rhat, effective = diagnose(ndtri((rankdata(draws) - 0.5) / draws.size).reshape(draws.shape))
+    rhat, effective = diagnose(draws)
     return USABLE.met(rhat, effective), float(rhat), float(effective)
 
 

@@ -17,7 +17,7 @@ from bodyself.analysis.population import (
 from bodyself.data.pooling import Arrays, Trials
 from bodyself.inference import chains
 from bodyself.inference.batches import padded
-from bodyself.inference.marginal import COMPONENTS, Marginal, Prior, log_likelihood
+from bodyself.inference.marginal import COMPONENTS, Prior, log_likelihood
 from bodyself.inference.structure import Slot
 from bodyself.inference.target import Target
 from bodyself.model import Model
@@ -59,12 +59,14 @@ def fit_derived(quantity: str, prior: Prior, found: Sequence[Arrays], request: R
     person, condition, _ = own.entries.to_numpy().T
     draws = [found[table][name] for table, name in own.places()]
 
-    entry = np.full((padded(len(conditions.people)), len(slots)), -1)
-    entry[person, slot[condition]] = np.arange(len(draws))
-    entry = entry.reshape(len(entry), len(conditions.repeats), -1)
+    shape = padded(len(conditions.people)), len(conditions.repeats), len(varied)
+    entry = np.full(shape, -1)
+    entry.reshape(shape[0], -1)[person, slot[condition]] = np.arange(len(draws))
     marginals = jax.tree.map(lambda *x: np.array(x)[entry], *map(prior.marginal, draws))
-    data = Marginal(*marginals[:3], 1.0 * (entry >= 0))
-    starts = prior.unconstrained(np.array([x[: request.effort.chains] for x in draws])).T
+    data = marginals._replace(present=1.0 * (entry >= 0))
+    # A chain that started at a stray draw on an end of the window might never leave it.
+    middling = np.linspace(0.2, 0.8, request.effort.chains + 2)[1:-1]
+    starts = prior.unconstrained(np.quantile(draws, middling, axis=1))
     starts = np.where(entry >= 0, starts[:, entry], np.nan)[:, : len(conditions.people)]
     likelihood = chains.Likelihood(Compiled(()), log_likelihood, data)
     hierarchy, sampled = request.sample(slots, likelihood, starts)

@@ -53,7 +53,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Request:
-    """What to fit a population to, and how thoroughly. `covariates` are people's standard scores."""
+    """What to fit a population to, and how thoroughly. `covariates` are standard scores."""
 
     conditions: Conditions
     measured: Mapping[str, Measured]
@@ -81,7 +81,9 @@ def fit_population(
     slots = _slots(model, prior, conditions)
     tables = _stacked(trials, conditions.tables)
     starts = np.where((conditions.tables >= 0)[..., None, None], starts[conditions.tables], np.nan)
-    likelihood = chains.Likelihood(target, _log_likelihood, tables, _if_guessing(model, tables))
+    likelihood = chains.Likelihood(
+        target, _log_likelihood, tables, _if_guessing(model, trials, conditions.tables)
+    )
     hierarchy, draws = request.sample(slots, likelihood, np.moveaxis(starts, 2, 0))
 
     def by_table(x: np.ndarray) -> np.ndarray:
@@ -104,9 +106,10 @@ def fit_population(
     spreads = by_table(hierarchy.spreads(draws.sds))
     trends = by_table(hierarchy.trends(draws.coefficients))
     values = by_table(np.concatenate(draws.values))
-    places = [place for place, table in np.ndenumerate(conditions.tables) if table >= 0]
-    each = in_threads(lambda x: at(values[:, *x], trials[conditions.tables[x]]), places)
-    own_values = dict(zip((conditions.tables[x] for x in places), each, strict=True))
+    by_number = {int(x): values[:, *place] for place, x in np.ndenumerate(conditions.tables)}
+    by_number.pop(-1, None)
+    each = in_threads(lambda table: at(by_number[table], trials[table]), by_number)
+    own_values = dict(zip(by_number, each, strict=True))
     sds, slopes = {}, {}
     for (g, r), design in designs.items():
         middle, steps = means[:, :, g, r, None], spreads[:, :, g, r, None]
@@ -149,25 +152,41 @@ def _slots(model: Model, prior: np.ndarray, conditions: Conditions) -> list[Slot
 
 def _stacked(trials: Sequence[Trials], tables: np.ndarray) -> Table:
     """People × repeats of tables. Padding and missing ones copy another's rows, with no trials."""
-    size = padded(max(len(trials[i].table) for i in tables[tables >= 0]))
+    own = {i: trials[i] for i in tables[tables >= 0].tolist()}
+    # Where few rows hold both answers, scoring only those given nearly halves the work.
+    single = {i: _by_answer(one) for i, one in own.items()}
+    rows, more_rows = (max(len(one.table) for one in x.values()) for x in (own, single))
+    own, rows = (single, more_rows) if more_rows < 1.25 * rows else (own, rows)
     tables = np.pad(tables, [(0, padded(len(tables)) - len(tables)), (0, 0)], constant_values=-1)
     present = tables >= 0
-    each = [Table.of(trials[i], size) for i in np.where(present, tables, tables.max()).ravel()]
+    each = [Table.of(own[i], padded(rows)) for i in np.where(present, tables, max(own)).ravel()]
     stacked = jax.tree.map(lambda *x: np.reshape(x, (*tables.shape, *x[0].shape)), *each)
     counts = {name: x * present[..., None, None] for name, x in stacked.counts.items()}
     return stacked._replace(counts=counts)
+
+
+def _by_answer(trials: Trials) -> Trials:
+    """The same trials, with a lone yes/no response as the value 1 or 0 in rows of its own."""
+    if len(trials.counts) > 1 or not trials.yes:
+        return trials
+    [(name, yes)], rows = trials.yes.items(), np.arange(len(trials.table))
+    counts, answers = np.append(yes, trials.counts[name] - yes), np.repeat([1.0, 0.0], len(rows))
+    both = trials.rows(np.tile(rows, 2))
+    return replace(both, counts={name: counts}, yes={}, measured={name: answers}).rows(counts > 0)
 
 
 def _log_likelihood(formula: Formula, point: Array, table: Table) -> Array:
     return log_likelihood(log_terms(formula, point, table), table)
 
 
-def _if_guessing(model: Model, tables: Table) -> np.ndarray | float:
+def _if_guessing(model: Model, trials: Sequence[Trials], tables: np.ndarray) -> np.ndarray | None:
     """A guesser says yes at one rate throughout, which is Beta(4, 4)."""
-    if not model.guessers or tables.outcomes:
-        return -np.inf
-    yes, no = sum(counts.sum((1, 3)) for counts in tables.counts.values()).T
-    return logit(model.guessers) + betaln(4 + yes, 4 + no) - betaln(4, 4)
+    if not model.guessers or any(one.kind != "yes/no" for one in model.responses.values()):
+        return None
+    each = [[trials[i] for i in own[own >= 0]] for own in tables]
+    yes = np.array([sum(x.sum() for one in own for x in one.yes.values()) for own in each])
+    total = np.array([sum(x.sum() for one in own for x in one.counts.values()) for own in each])
+    return logit(model.guessers) + betaln(4 + yes, 4 + total - yes) - betaln(4, 4)
 
 
 def _designs(trials: Sequence[Trials], conditions: Conditions) -> dict[tuple[int, int], Trials]:

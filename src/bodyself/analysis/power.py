@@ -150,7 +150,7 @@ def wilson(share: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
 def _described(
     measure: Measure, tables: list[Trials], truth: np.ndarray, seed: int
 ) -> list[Quantities | None]:
-    """The levels of the quantity that each table has; and its draws, if the population needs them."""
+    """Each table's levels of the quantity; and its draws, if the population needs them."""
     model, target = measure.model, measure.target
 
     def described(points: np.ndarray, table: Trials) -> Quantities | None:

@@ -165,10 +165,10 @@ def labelled(
 
 
 def result_tables(
-    model: Model, cohort: Cohort, layout: Layout, rows: list[Rows], extra: Sequence[str] = ()
+    model: Model, cohort: Cohort, layout: Layout, rows: list[Rows]
 ) -> dict[str, pd.DataFrame]:
     """A model's part of `fits`, `parameters`, `predictions` and `curves`."""
-    columns = ["parameter", "estimate", "lower", "upper", "learned", "unit", "kind", *extra]
+    columns = ["parameter", "estimate", "lower", "upper", "learned", "unit", "kind"]
     parameters = pd.DataFrame([row for one in rows for row in one.parameters], columns=columns)
     # A model without parameters has no rows, whose columns would turn the others' into objects.
     parameters = parameters.astype(

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -15,7 +16,7 @@ from bodyself.analysis.cohort import Cohort
 from bodyself.analysis.comparison import compare, leading_models
 from bodyself.analysis.covariates import read_covariates
 from bodyself.analysis.predictions import Layout
-from bodyself.analysis.tables import Rows, fit_model, labelled, observe, result_tables
+from bodyself.analysis.tables import Rows, fit_model, observe, result_tables
 from bodyself.api.naming import Named
 from bodyself.api.record import as_named, described, plain_options, versions
 from bodyself.api.setup import Options, Progress, Setup, as_list, check_seed, prepare
@@ -72,48 +73,39 @@ def fit(
         raise InputError("A covariate is related to the population. Leave out --no-pool.")
     steps = len(setup.models) * count
 
-    def report(label: str, done: int) -> None:
+    def report(label: str, before: int, done: int = 0) -> None:
         if progress:
-            progress(label, done, steps)
+            progress(label, before + done, steps)
 
     fitted: dict[str, list[Rows]] = {}
+    parts = {}
     for model in setup.models:
-        label, before = f"Fitting {model.name}", len(fitted) * count
-        report(label, before)
-        fitted[model.name] = fit_model(
-            model, cohort, layout, observed, seed, lambda n, x=label, y=before: report(x, y + n)
-        )
-    if not any(one.predictions for rows in fitted.values() for one in rows):
-        raise InputError(
-            f"Nothing could be fitted: {fitted[setup.models[0].name][0].fit['status']}."
-        )
-    fits = pd.concat(
-        [
-            labelled(pd.DataFrame([one.fit for one in fitted[x.name]]), x, cohort, 1)
-            for x in setup.models
-        ],
-        ignore_index=True,
-    )
-    fits["trials_hash"] = cohort.fingerprints() * len(setup.models)
+        advance = partial(report, f"Fitting {model.name}", len(fitted) * count)
+        advance()
+        fitted[model.name] = fit_model(model, cohort, layout, observed, seed, advance)
+        parts[model.name] = result_tables(model, cohort, layout, fitted[model.name])
+    fits = _joined(parts, "fits").assign(trials_hash=cohort.fingerprints() * len(parts))
+    if not any("predictions" in part for part in parts.values()):
+        raise InputError(f"Nothing could be fitted: {fits['status'].iloc[0]}.")
     comparison = compare(fits, columns)
     leading = leading_models(comparison, columns)
 
-    parts, draws, left_out = [], {}, []
+    left_out = []
+    draws: dict[str, Any] = {}
     for model in setup.models:
-        rows, group = fitted.pop(model.name), Answer()
-        if pool or cohort.tables["participant"].nunique() == 1:
+        rows, part, group = fitted.pop(model.name), parts[model.name], Answer()
+        if "predictions" in part and (pool or cohort.tables["participant"].nunique() == 1):
             report(f"Fitting the population of {model.name}", steps)
-            misfits = rejected(fits[fits["model"] == model.name], columns)
+            misfits = rejected(part["fits"], part["predictions"], columns, layout)
             verdicts = {"rejected": misfits, "leading": model.name in leading}
             group = answer(model, cohort, rows, covariates, **verdicts, seed=seed)
-        individual = result_tables(model, cohort, layout, rows, POOLED if pool else ())
-        parts.append(individual | group.tables(model, cohort))
+        part |= group.tables(model, cohort)
+        if pool:
+            part["parameters"][list(POOLED)] = group.beside(rows)
         left_out += group.left_out
         draws |= _stacked(model, rows)
-    tables = {
-        name: pd.concat([part[name] for part in parts if name in part], ignore_index=True)
-        for name in ("parameters", "predictions", "curves", "contrasts", "population")
-    }
+    names = ("parameters", "predictions", "curves", "contrasts", "population")
+    tables = {name: _joined(parts, name) for name in names}
     labels = {name: ("table", column.to_numpy(object)) for name, column in cohort.tables.items()}
     coordinates = {"chain": [0], "draw": np.arange(DRAWS), "table": np.arange(count), **labels}
     run = {
@@ -134,6 +126,10 @@ def fit(
     return Study(
         fits, **tables, comparison=comparison, draws=xr.Dataset(draws, coordinates), run=run
     )
+
+
+def _joined(parts: Mapping[str, Mapping[str, pd.DataFrame]], name: str) -> pd.DataFrame:
+    return pd.concat([part[name] for part in parts.values() if name in part], ignore_index=True)
 
 
 def _refuse_idle_options(setup: Setup, by: list[str], options: Options) -> None:

@@ -9,6 +9,8 @@ import jax
 import numpy as np
 from jax import Array
 from numpyro.diagnostics import effective_sample_size, split_gelman_rubin
+from scipy.special import ndtri
+from scipy.stats import rankdata
 
 from bodyself.inference.structure import Hierarchy
 from bodyself.inference.surrogate import Surrogate
@@ -53,20 +55,20 @@ class Effort:
     spreads: Standard
 
 
-THOROUGH = Effort(4, 6, 8, 4, 400, Standard(1.03, 200), Standard(1.04, 130))
+THOROUGH = Effort(4, 5, 6, 4, 400, Standard(1.04, 250), Standard(1.045, 110))
 
 
 @dataclass(frozen=True)
 class Likelihood:
     """A table's is `function(what compiled holds, point, its data)`. Data are people × conditions.
 
-    `if_guessing` is each person's log likelihood as a guesser, plus the prior log odds of being one.
+    `if_guessing` is each person's log likelihood as a guesser, plus the prior log odds of that.
     """
 
     compiled: Compiled
     function: Callable[[Any, Array, Any], Array]
     data: Any
-    if_guessing: np.ndarray | float = -np.inf
+    if_guessing: np.ndarray | None = None
 
 
 class Draws(NamedTuple):
@@ -97,11 +99,14 @@ def sample(
         paths.append(list(in_threads(partial(_Chain.warm_up, block=block), chains)))
         recent = [path for stage in paths[(done + 1) // 3 :] for path in stage]
         surrogate = jax.device_put(Surrogate.of(*map(np.concatenate, zip(*recent, strict=True))))
-    run = partial(run, surrogate, np.full(len(points), likelihood.if_guessing))
-    list(in_threads(partial(_Chain.warm_up, block=partial(run, ADAPTATION)), chains))
+    if_guessing = nobody.copy()
+    if likelihood.if_guessing is not None:
+        if_guessing[: hierarchy.people] = likelihood.if_guessing
+    run = partial(run, surrogate, if_guessing)
+    list(in_threads(partial(_Chain.warm_up, block=partial(run, ADAPTATION / 2)), chains))
     for doubling in range(effort.doublings + 1):
-        size = {"blocks": effort.blocks << doubling, "kept": effort.kept // len(chains)}
-        extend = partial(_Chain.extended, block=partial(run, 0.0), **size)
+        blocks, kept = effort.blocks << doubling, effort.kept // len(chains)
+        extend = partial(_Chain.extended, block=partial(run, 0.0), blocks=blocks, kept=kept)
         draws = Draws(*map(np.array, zip(*in_threads(extend, chains), strict=True)))
         if _enough(hierarchy, draws, effort):
             break
@@ -109,9 +114,11 @@ def sample(
 
 
 def diagnose(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Split R-hat and the effective number of draws, of chains × draws × ..."""
+    """Split R-hat and the bulk effective size (Vehtari et al. 2021) of chains × draws × ..."""
+    ranks = rankdata(draws.reshape(-1, *draws.shape[2:]), axis=0)
+    normal = ndtri((ranks - 0.5) / len(ranks)).reshape(draws.shape)
     with np.errstate(all="ignore"):
-        return split_gelman_rubin(draws), np.abs(effective_sample_size(draws))
+        return split_gelman_rubin(normal), np.abs(effective_sample_size(normal))
 
 
 def _enough(hierarchy: Hierarchy, draws: Draws, effort: Effort) -> bool:
@@ -213,10 +220,12 @@ class _Static:
 
 
 def _block(first: Any, likelihood: _Static, *arguments: Any) -> tuple[State, State]:
+    """`arguments` are those of `sweep`, with a block of noise."""
     *settings, state, noise = arguments
+    advance: Any = partial(sweep, partial(likelihood.function, first), *settings)
 
     def step(state: State, noise: dict[str, Any]) -> tuple[State, State]:
-        state = sweep(partial(likelihood.function, first), *settings, state, noise)
+        state = advance(state, noise)
         return state, state._replace(latents=None, angles={})
 
     return jax.lax.scan(step, state, noise)

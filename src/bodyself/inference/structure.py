@@ -21,7 +21,7 @@ import pandas as pd
 from bodyself.inference.batches import padded
 
 # The priors, in units of a parameter's `scale`.
-DIFFERENCE = 0.7  # SD of the difference between two conditions' means
+DIFFERENCE = 1.0  # SD of the difference between two conditions' means
 SLOPE = 0.5  # SD of the change for one SD of a covariate
 WITHIN = 0.5  # what varies within a person, beside the SD of traits
 NONE = 1e-4  # stands for an SD of 0, which keeps every covariance invertible

@@ -35,6 +35,7 @@ class Surrogate(NamedTuple):
         points, gradients = (np.moveaxis(x, 0, 2)[:, None] for x in (points, gradients))
         heights = np.maximum(heights.sum(2), heights.sum(2).max(0) - 1e3).T[:, None]
         weights = _pieces(points[:, 0])
+        # A last piece, of the whole path, gives the overall curvature.
         weights = np.concatenate([weights, np.ones_like(weights[:, :1])], axis=1)
         weights /= weights.sum(-1, keepdims=True)
         each = weights[:, :, None, None]
@@ -43,8 +44,8 @@ class Surrogate(NamedTuple):
         curvature = _curvature(moves * each.mT, moves, gradients)
         quadratic = ((gradient - moves @ curvature / 2) * moves).sum((2, 4))
         height = (weights * (heights - quadratic)).sum(-1)
-        pieces = centre[..., 0, :], height, gradient[..., 0, :], curvature
-        return cls(*(x[:, :-1] for x in pieces), curvature[:, -1])
+        centre, gradient = centre[:, :-1, :, 0], gradient[:, :-1, :, 0]
+        return cls(centre, height[:, :-1], gradient, curvature[:, :-1], curvature[:, -1])
 
 
 def _pieces(points: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ variables, under the exact likelihood. Means and SDs are then drawn again given 
 values. The first way mixes well where each person's data say little and the second where they say
 much, so interweaving them (Yu & Meng 2011) serves both.
 
-It is ours because NUTS needs tens of gradients for each such draw, and this takes two or three
+It is ours because NUTS needs tens of gradients for each such draw, and this takes four or five
 (`benchmarks/population.py`).
 """
 
@@ -21,7 +21,10 @@ from jax.scipy.linalg import cho_solve, solve_triangular
 from bodyself.inference.structure import Structure
 from bodyself.inference.surrogate import Surrogate
 
-ACCEPTED = 0.45  # the share of proposals that the warm-up aims for
+ACCEPTED = 0.6  # the share of proposals that the warm-up aims for
+# Leapfrog steps of the means and SDs. Three give four times the effective draws a second of one on
+# simulated counts; five add little there, and cost on the speech data.
+LEAPS = 3
 IMPOSSIBLE = -1e100  # stands for ln 0
 
 LogLikelihood = Callable[[Array, Any], Array]
@@ -71,7 +74,7 @@ def sweep(
 ) -> State:
     """The `surrogate` only shapes proposals: whatever it is, the chain stays exact.
 
-    `if_guessing` is each person's log likelihood as a guesser, plus the prior log odds of being one.
+    `if_guessing` is each person's log likelihood as a guesser, plus the prior log odds of that.
     """
     place, coefficients, sds, latents, _, angles = state
     people, conditions, size = place.points.shape
@@ -106,15 +109,17 @@ def sweep(
     place, own = move("traits", partial(_jump, evaluate, surrogate, if_guessing), place, own, basis)
     guessing = noise["guessing"] < if_guessing - place.log_likelihood.sum(1)
 
-    langevin = partial(_langevin, evaluate, surrogate.overall, 1.0 - guessing)
+    hamiltonian = partial(_hamiltonian, evaluate, surrogate.overall, 1.0 - guessing)
     if "deviations" in angles:
         basis = scales[:, traits:].reshape(-1, size, 1) * jnp.eye(size)
-        place, deviations = move("deviations", langevin, place, deviations, basis)
+        place, deviations = move("deviations", partial(hamiltonian, 1), place, deviations, basis)
     latents = jnp.hstack([own, deviations])
 
     by_sd = (structure.loading * latents[:, None]) @ structure.free[structure.group]
     basis = jnp.concatenate([structure.design, by_sd], axis=-1)
-    place, both = move("population", langevin, place, jnp.append(coefficients, sds), basis)
+    place, both = move(
+        "population", partial(hamiltonian, LEAPS), place, jnp.append(coefficients, sds), basis
+    )
     sds = both[len(coefficients) :]
 
     values = place.points.reshape(people, -1)
@@ -130,36 +135,44 @@ def _evaluate(log_likelihood: LogLikelihood, data: Any, points: Array) -> Place:
     return Place(points, jnp.where(possible, value, IMPOSSIBLE), gradient)
 
 
-def _langevin(
+def _hamiltonian(
     evaluate: Callable[[Array], Place],
     curvature: Array,
     counted: Array,
+    leaps: int,
     place: Place,
     standard: Array,
     basis: Array,
     angle: Array,
     noise: Noise,
 ) -> Proposal:
-    """A Newton step with noise. At a right `angle`, for a normal likelihood, an independent draw.
+    """Leapfrog steps, shaped by the `curvature` so that they are exact for a normal likelihood.
 
-    `counted` is 0 for each person who is guessing, and else 1.
+    One step at a right `angle` is then an independent draw. `counted` is 0 for a person who is
+    guessing, and else 1.
     """
     flat = basis.reshape(len(basis), -1, basis.shape[-1])
     curvature = curvature * counted[:, None, None, None]
     whitening = _whitening(basis, curvature.reshape(*basis.shape[:3], -1))
 
-    def pull(place: Place, standard: Array) -> Array:
+    def kick(place: Place, standard: Array) -> Array:
         gradient = (place.gradient * counted[:, None, None]).reshape(len(basis), -1)
-        return (1 - jnp.cos(angle)) * _times(whitening, _times(flat.mT, gradient) - standard)
+        return jnp.tan(angle / 2) * _times(whitening, _times(flat.mT, gradient) - standard)
 
-    step = pull(place, standard) + jnp.sin(angle) * noise.normal
-    change = _times(whitening.mT, step)
-    there = evaluate(place.points + _times(flat, change).reshape(place.points.shape))
-    back = (step + pull(there, standard + change)) / jnp.sin(angle)
-    squares = standard**2 - (standard + change) ** 2 + noise.normal**2 - back**2
+    def leap(_: int, phase: tuple[Any, ...]) -> tuple[Any, ...]:
+        place, standard, momentum, before = phase
+        change = _times(whitening.mT, jnp.sin(angle) * (momentum + before))
+        place = evaluate(place.points + _times(flat, change).reshape(place.points.shape))
+        after = kick(place, standard + change)
+        return place, standard + change, momentum + before + after, after
+
+    angle = angle / leaps**0.5
+    start = place, standard, noise.normal, kick(place, standard)
+    there, moved, momentum, _ = jax.lax.fori_loop(0, leaps, leap, start)
+    squares = standard**2 - moved**2 + noise.normal**2 - momentum**2
     gain = (there.log_likelihood - place.log_likelihood) * counted[:, None]
     log_ratio = gain.reshape(len(basis), -1).sum(1) + squares.sum(1) / 2
-    return Proposal(standard + change, there, log_ratio)
+    return Proposal(moved, there, log_ratio)
 
 
 def _jump(

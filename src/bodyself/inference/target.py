@@ -52,13 +52,12 @@ def log_terms(formula: Formula, point: Array, table: Table) -> dict[str, Array]:
     """ln P(outcome) for each response, outcomes × rows."""
 
     def score(name: str, predicted: Any) -> Array:
-        if name in table.outcomes:
-            return predicted.log_prob(table.outcomes[name])
+        outcomes = table.outcomes.get(name, _YES_NO)
         base = predicted.base_dist if isinstance(predicted, ExpandedDistribution) else predicted
         # NumPyro clamps a probability, which would allow an answer that the model rules out.
         if type(base) is BernoulliProbs:
-            return safe_log(jnp.where(_YES_NO == 1, predicted.mean, 1 - predicted.mean))
-        return predicted.log_prob(_YES_NO)
+            return safe_log(jnp.where(outcomes == 1, predicted.mean, 1 - predicted.mean))
+        return predicted.log_prob(outcomes)
 
     terms = formula.measure(score, formula.values(point), table.design)
     return {name: terms[name] for name in table.counts}

@@ -7,7 +7,7 @@ from bodyself.model import Parameter, Values
 from bodyself.model.yes_no import Tail, Tails, YesNo
 
 # The prior share of people who toss the coin on every trial. In a normal population alone, one such
-# person widens the spread either of slopes or of both asymptotes: two peaks, each of which misleads.
+# person widens the spread of slopes, or else of both asymptotes: two peaks, and both mislead.
 GUESSERS = 0.02
 
 

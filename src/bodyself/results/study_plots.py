@@ -64,7 +64,8 @@ class StudyPlots:
         rows = self.contrasts[self.contrasts["status"] == OK]
         if rows.empty:
             raise InputError(
-                "This study has no contrasts to report. Fit it with by, vary or covariate, or see the status of those that it has."
+                "This study has no contrasts to report. Fit it with by, vary or covariate, "
+                "or see the status of those that it has."
             )
         leading = headlines(rows, QUESTION, preferred(self.comparison, self.run), self.run)[
             "parameter"
