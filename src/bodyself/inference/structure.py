@@ -23,7 +23,7 @@ from bodyself.inference.batches import padded
 # The priors, in units of a parameter's `scale`.
 DIFFERENCE = 1.0  # SD of the difference between two conditions' means
 SLOPE = 0.5  # SD of the change for one SD of a covariate
-WITHIN = 0.5  # what varies within a person, beside the SD of traits
+WITHIN = 1 / 3  # of the SD within a person, beside that of traits; ½ was cautious in calibration
 NONE = 1e-4  # stands for an SD of 0, which keeps every covariance invertible
 
 
