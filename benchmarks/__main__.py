@@ -14,7 +14,9 @@ SECTIONS = [
     "attenuation",
     "agent",
     "ownership",
-    "pooling",
+    "population",
+    "selection",
+    "overdispersion",
     "power",
     "reading",
     "recovery",
@@ -23,7 +25,9 @@ SECTIONS = [
 ]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument("sections", nargs="*", help=f"{', '.join(SECTIONS)}; and gpu, by name only")
+parser.add_argument(
+    "sections", nargs="*", help=f"{', '.join(SECTIONS)}; and, by name only, calibration and gpu"
+)
 jax.config.update("jax_enable_x64", True)  # The peers get the same precision.
 
 missed = False

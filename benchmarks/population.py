@@ -1,17 +1,96 @@
-"""The hierarchical fit of the speech data, against psignifit's individual fits."""
+"""The population of the speech data, against PyMC with nutpie.
 
+BODYSELF_PYMC names the Python of an environment that has those two.
+"""
+
+import os
+import subprocess
+import sys
+from unittest.mock import patch
+
+import numpy as np
 import pandas as pd
 
-from benchmarks.cohorts import psignifit_seconds
-from benchmarks.timing import DATA, SPEECH, Line, command
+import bodyself
+from benchmarks.timing import DATA, ROOT, SPEECH, Line, command, timed
+from bodyself.inference import chains
+from tests.speech_model import READING, SHIFTING, speech_trials
+
+RUNS = 5
+
+
+def peer(folder, trials):
+    """With empty caches, as for our own cold run."""
+    trials.to_csv(folder / "trials.csv", index=False)
+    python = os.environ.get("BODYSELF_PYMC", sys.executable)
+    files = ROOT / "benchmarks" / "pymc_peer.py", folder / "trials.csv", folder / "peer.npz"
+    caches = {"PYTENSOR_FLAGS": f"base_compiledir={folder}", "NUMBA_CACHE_DIR": str(folder)}
+    subprocess.run([python, *files, str(RUNS)], check=True, env=os.environ | caches)
+    return np.load(folder / "peer.npz")
+
+
+def ours(trials, seed):
+    """The sampler's seconds, warm-up included, and its draws of the five means and five SDs."""
+    found, sample = [], chains.sample
+
+    def watched(hierarchy, *arguments):
+        seconds, draws = timed(lambda: sample(hierarchy, *arguments))
+        both = hierarchy.typical(draws.coefficients), hierarchy.spreads(draws.sds)
+        found.extend([seconds, np.concatenate(both, axis=-1)[:, :, 0]])
+        return draws
+
+    with patch.object(chains, "sample", watched):
+        bodyself.fit(trials, SHIFTING, seed=seed)
+    return found
+
+
+def worst_rate(seconds, draws):
+    return sum(chains.diagnose(one)[1].min() for one in draws) / sum(seconds)
+
+
+def largest_gap(first, second):
+    """Between the two samplers' posterior means, in Monte Carlo standard errors."""
+    means, variances = [], []
+    for runs in (first, second):
+        every = np.vstack([np.vstack(one) for one in runs])
+        means.append(every.mean(0))
+        variances.append(every.var(0) / sum(chains.diagnose(one)[1] for one in runs))
+    return (np.abs(means[0] - means[1]) / np.sqrt(sum(variances))).max()
 
 
 def run(folder):
-    options = ["--model", "psychometric", "--by", "trial_type", "--pool", "--out", folder / "out"]
-    for state in ("cold", "warm"):
-        seconds, _ = command("fit", DATA / "speech-delay", *SPEECH, *options, cache=folder / "jax")
-        shift = pd.read_csv(folder / "out" / "contrasts.csv").iloc[0]
-        interval = f"{shift.lower:.1f} to {shift.upper:.1f}"
-        note = f"the threshold rises by {shift.estimate:.1f} ms ({interval})"
-        peer = "psignifit, 6 tables", 6 * psignifit_seconds()
-        yield Line(f"`fit --pool`, {state}", seconds, *peer, 1, note=note)
+    trials = speech_trials(DATA)
+    theirs = peer(folder, trials)
+    ours(trials, RUNS)
+    seconds, draws = zip(*(ours(trials, seed) for seed in range(RUNS)), strict=True)
+    rates = worst_rate(seconds, draws), worst_rate(theirs["seconds"], theirs["draws"])
+    note = f"{rates[0]:.0f} against {rates[1]:.1f} a second, over {RUNS} runs of each"
+    yield Line(
+        "An effective draw of the worst quantity",
+        1 / rates[0],
+        "nutpie",
+        1 / rates[1],
+        5,
+        note=note,
+    )
+    gap = largest_gap(draws, theirs["draws"])
+    yield Line("Largest gap between the two, of ten quantities", gap, "limit", 3, 1, "SE")
+
+    options = ["--model", "psychometric", "--by", "trial_type", "--out", folder / "out"]
+    whole = theirs["compiling"] + np.median(theirs["seconds"])
+    for state, least in [("cold", 2), ("warm", None)]:
+        small, _ = command("fit", DATA / "speech-delay", *SPEECH, *options, cache=folder / "jax")
+        shift = (
+            pd.read_csv(folder / "out" / "contrasts.csv").set_index("parameter").loc["threshold"]
+        )
+        note = f"the threshold rises by {shift.estimate:.1f} ms ({shift.lower:.1f} to {shift.upper:.1f})"
+        what = f"The whole `psychometric` command, {state}"
+        yield Line(what, small, "nutpie, compiling and sampling", whole, least, note=note)
+
+    table = bodyself.read(DATA / "speech-delay", **READING)
+    table = table[["participant", "trial_type", "delay", "detected"]]
+    copies = [table.assign(participant=table["participant"] + f"-{i}") for i in range(10)]
+    pd.concat(copies).to_csv(folder / "large.csv", index=False)
+    large, memory = command("fit", folder / "large.csv", *options, cache=folder / "jax")
+    yield Line("Ten times the people", large, "12 × the warm time", 12 * small, 1)
+    yield Line("Its memory", memory, "limit", 2000, 1, "MB")

@@ -8,7 +8,7 @@ def test_only_models_with_the_same_curves_share_a_family():
     families = bodyself.models().set_index("model")["family"]
     assert families["delay-hmm"] == families["psychometric"]
     assert families["bci"] == families["fixed-criterion"]
-    assert families.nunique() == len(families) - 2
+    assert families.nunique() == len(families) - 4
 
 
 def test_one_model_is_described_whatever_the_spelling():

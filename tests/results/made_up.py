@@ -5,7 +5,7 @@ import pandas as pd
 import xarray as xr
 from scipy.special import expit
 
-from bodyself.analysis import contrasts, population
+from bodyself.analysis import answers, contrasts
 from bodyself.analysis.comparison import compare
 from bodyself.results import Study
 
@@ -80,7 +80,7 @@ def made_up_study(people=("007", "NA", "p3"), levels=("active", "passive"), dela
     curves = predicted(np.linspace(0, 417, 41))
     group = (
         pd.DataFrame(columns=columns, dtype="str")
-        for columns in (contrasts.COLUMNS, ["model", "parameter", *population.COLUMNS])
+        for columns in (contrasts.COLUMNS, ["model", "parameter", *answers.POPULATION])
     )
     return Study(
         fits, parameters, compare(fits, ["movement"]), *group, predictions, curves, draws, run

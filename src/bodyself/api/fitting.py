@@ -90,15 +90,16 @@ def fit(
     comparison = compare(fits, columns)
     leading = leading_models(comparison, columns)
 
-    left_out = []
+    left_out, misfits = [], {}
     draws: dict[str, Any] = {}
     for model in setup.models:
         rows, part, group = fitted.pop(model.name), parts[model.name], Answer()
-        if "predictions" in part and (pool or cohort.tables["participant"].nunique() == 1):
-            report(f"Fitting the population of {model.name}", steps)
-            misfits = rejected(part["fits"], part["predictions"], columns, layout)
-            verdicts = {"rejected": misfits, "leading": model.name in leading}
-            group = answer(model, cohort, rows, covariates, **verdicts, seed=seed)
+        if "predictions" in part:
+            misfits[model.name] = rejected(part["fits"], part["predictions"], columns, layout)
+            if pool or cohort.tables["participant"].nunique() == 1:
+                report(f"Fitting the population of {model.name}", steps)
+                verdicts = {"rejected": misfits[model.name], "leading": model.name in leading}
+                group = answer(model, cohort, rows, covariates, **verdicts, seed=seed)
         part |= group.tables(model, cohort)
         if pool:
             part["parameters"][list(POOLED)] = group.beside(rows)
@@ -120,7 +121,10 @@ def fit(
         "data_hash": _data_hash(cohort),
         "reading": reading,
         "notes": setup.notes + cohort.notes,
-        "models": {model.name: described(model) for model in setup.models},
+        "models": {
+            model.name: described(model) | {"rejected": misfits.get(model.name, False)}
+            for model in setup.models
+        },
         "responses": layout.described(),
     }
     return Study(

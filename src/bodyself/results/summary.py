@@ -64,14 +64,15 @@ def wording(
     leading = preferred(comparison, run)
     alone = fits["participant"].nunique() == 1
     spread = "median (95% interval)" if alone else "median (middle half of the participants)"
+    rejected = [name for name, model in run.get("models", {}).items() if model.get("rejected")]
     data = _data(fits, run)
     if len(shown) < len(levels):
         data += [f"Only {len(shown)} of {len(levels)} conditions are shown; the tables hold all."]
     return Wording(
         data,
-        *_verdicts(shown, _split(fits, by)),
+        *_verdicts(shown, _split(fits, by), [name for name in leading if name in rejected]),
         f"{'Estimates' if alone else 'Individual fits'}: {spread}",
-        *_estimates(shown, _split(parameters, by), alone),
+        *_estimates(shown, _split(parameters[~parameters["model"].isin(rejected)], by), alone),
         differences(contrasts, leading, run),
         populations(population, leading, run),
         left_out(run, leading),
@@ -109,7 +110,7 @@ def _data(fits: pd.DataFrame, run: Mapping[str, Any]) -> list[str]:
 
 
 def _verdicts(
-    levels: Mapping[str, pd.DataFrame], fits: Mapping[str, pd.DataFrame]
+    levels: Mapping[str, pd.DataFrame], fits: Mapping[str, pd.DataFrame], rejected: list[str]
 ) -> tuple[list[str], list[list[str]], list[str]]:
     """A verdict for each condition, the table of families, and the notes under it."""
     verdicts, rows, notes = [], [], []
@@ -123,6 +124,8 @@ def _verdicts(
                 [level if place == 0 else "", *_family_row(family)]
                 for place, (_, family) in enumerate(families.iterrows())
             ]
+    if rejected:
+        verdicts.append(f"The data reject {listed(rejected)}, whose estimates are not shown.")
     if rows:
         rows.insert(0, ["", "family", "log evidence vs best", "share of people", "P(most common)"])
         notes.append(
