@@ -83,7 +83,9 @@ def run(folder):
         shift = (
             pd.read_csv(folder / "out" / "contrasts.csv").set_index("parameter").loc["threshold"]
         )
-        note = f"the threshold rises by {shift.estimate:.1f} ms ({shift.lower:.1f} to {shift.upper:.1f})"
+        note = "the threshold rises by {estimate:.1f} ms ({lower:.1f} to {upper:.1f})".format(
+            **shift
+        )
         what = f"The whole `psychometric` command, {state}"
         yield Line(what, small, "nutpie, compiling and sampling", whole, least, note=note)
 

@@ -31,7 +31,7 @@ GAUGE = Model(
 def table(values, **levels):
     """From people × conditions, which are the combinations of `levels`."""
     index = pd.MultiIndex.from_product(
-        [range(len(values)), *levels.values()], names=["participant", *levels]
+        [range(len(values)), *map(list, levels.values())], names=["participant", *levels]
     )
     return index.to_frame(index=False).assign(reading=np.ravel(values))
 

@@ -69,7 +69,7 @@ def test_the_whole_model_agrees_with_nuts_on_a_skewed_and_a_bounded_quantity(flo
     trials[0], trials[1, 0] = 6, 0
     yes = random.binomial(trials, rate)
     table = pd.MultiIndex.from_product(
-        [range(people), "ab", delays], names=["participant", "task", "delay"]
+        [range(people), ["a", "b"], delays], names=["participant", "task", "delay"]
     ).to_frame()
     who = table["participant"].to_numpy()
     table = table.assign(
@@ -110,7 +110,10 @@ def test_the_whole_model_agrees_with_nuts_on_a_skewed_and_a_bounded_quantity(flo
     theirs = jax.device_get(chain.get_samples())
     spreads = np.hypot(theirs["traits"], theirs["deviations"])
     for i, (name, back) in enumerate([("slope", np.exp), ("guess", expit)]):
-        typical, rows = back(theirs["means"][..., i]), study.population.query("parameter == @name")
+        typical, rows = (
+            back(theirs["means"][..., i]),
+            study.population[study.population["parameter"] == name],
+        )
         for (g, t), (_, row) in zip(np.ndindex(2, 2), rows.iterrows(), strict=True):
             assert_agrees(row[INTERVAL], typical[:, g, t], 250)
             assert_agrees(row[SPREAD], spreads[:, g, t, i], 150)

@@ -91,26 +91,37 @@ def sample(
         for number, start in enumerate(starts)
     ]
     points = chains[0].state.place.points
-    surrogate, paths = jax.device_put(Surrogate.flat(points)), []
-    # Nobody guesses at first, so that the surrogate covers what the model makes of everyone.
-    nobody = np.full(len(points), -np.inf)
-    for done in range(1, effort.warm_up):
-        block = partial(run, surrogate, nobody, ADAPTATION)
-        paths.append(list(in_threads(partial(_Chain.warm_up, block=block), chains)))
-        recent = [path for stage in paths[(done + 1) // 3 :] for path in stage]
-        surrogate = jax.device_put(Surrogate.of(*map(np.concatenate, zip(*recent, strict=True))))
-    if_guessing = nobody.copy()
+    nobody, if_guessing = np.full((2, len(points)), -np.inf)
     if likelihood.if_guessing is not None:
         if_guessing[: hierarchy.people] = likelihood.if_guessing
-    run = partial(run, surrogate, if_guessing)
-    list(in_threads(partial(_Chain.warm_up, block=partial(run, ADAPTATION / 2)), chains))
+
+    def warm_up(surrogate: Surrogate, if_guessing: np.ndarray, adaptation: float) -> list[State]:
+        block = partial(run, jax.device_put(surrogate), if_guessing, adaptation)
+        paths = in_threads(partial(_Chain.warm_up, block=block), chains)
+        return [state for path in paths for state in path]
+
+    # Nobody guesses at first, so that the surrogate covers what the model makes of everyone.
+    surrogate, stages = Surrogate.flat(points), []
+    for done in range(1, effort.warm_up):
+        stages.append(warm_up(surrogate, nobody, ADAPTATION))
+        explored = [state for stage in stages[(done + 1) // 3 :] for state in stage]
+        surrogate = _learned(explored)
+    warm_up(surrogate, if_guessing, ADAPTATION / 2)
     for doubling in range(effort.doublings + 1):
+        if doubling:  # The chains may since have found places that the surrogate lacks.
+            surrogate = _learned([*explored, *(x for chain in chains for x in chain.kept)])
+        block = partial(run, jax.device_put(surrogate), if_guessing, 0.0)
         blocks, kept = effort.blocks << doubling, effort.kept // len(chains)
-        extend = partial(_Chain.extended, block=partial(run, 0.0), blocks=blocks, kept=kept)
+        extend = partial(_Chain.extended, block=block, blocks=blocks, kept=kept)
         draws = Draws(*map(np.array, zip(*in_threads(extend, chains), strict=True)))
         if _enough(hierarchy, draws, effort):
             break
     return draws
+
+
+def _learned(states: list[State]) -> Surrogate:
+    points, heights, gradients = map(np.array, zip(*(x.place for x in states), strict=True))
+    return Surrogate.of(points, heights, gradients, ~np.array([x.guessing for x in states]))
 
 
 def diagnose(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -139,25 +150,24 @@ class _Chain:
         structure = hierarchy.structure
         self.counts = (structure.free > 0).sum(1)[structure.group].sum(0)  # of latents, by SD
         self.blocks: list[tuple[np.ndarray, np.ndarray]] = []
-        self.values: list[np.ndarray] = []
+        self.kept: list[State] = []
         self.guesses = np.zeros(self.people)
 
-    def warm_up(self, block: Block) -> Place:
-        """Some of a block's path."""
-        return jax.tree.map(lambda x: x[2::3].copy(), self._advance(block).place)
+    def warm_up(self, block: Block) -> list[State]:
+        return _states(self._advance(block), range(2, BLOCK, 3))
 
     def extended(self, block: Block, blocks: int, kept: int) -> tuple[np.ndarray, ...]:
         """The draws of a run that has now lasted so many blocks, twice as many as before."""
         every = max(1, blocks * BLOCK // max(kept, 1))
-        self.values = self.values[::2]
+        self.kept = self.kept[::2]
         for done in range(len(self.blocks), blocks):
             path = self._advance(block)
             self.blocks.append((path.coefficients, np.abs(path.sds)))
             self.guesses += path.guessing[:, : self.people].mean(0)
-            chosen = path.place.points[-done * BLOCK % every :: every, : self.people][:kept]
-            self.values += [points.reshape(self.people, -1).copy() for points in chosen]
+            self.kept += _states(path, range(-done * BLOCK % every, BLOCK, every)[:kept])
         coefficients, sds = map(np.concatenate, zip(*self.blocks, strict=True))
-        return coefficients, sds, np.array(self.values), self.guesses / blocks
+        values = [state.place.points[: self.people].reshape(self.people, -1) for state in self.kept]
+        return coefficients, sds, np.array(values), self.guesses / blocks
 
     def _advance(self, block: Block) -> State:
         self.state, path = block(self.state, self._noise())
@@ -189,6 +199,12 @@ class _Chain:
         noise["guessing"] = random.logistic(size=(BLOCK, len(state.guessing)))
         chi_squared = random.chisquare(self.counts, (BLOCK, len(self.counts)))
         return noise | {"effects": (chi_squared, log_uniform(len(self.counts)))}
+
+
+def _states(path: State, sweeps: range) -> list[State]:
+    """Copies, which let the rest of the path go."""
+    parts, structure = jax.tree.flatten(path)
+    return [jax.tree.unflatten(structure, [part[i].copy() for part in parts]) for i in sweeps]
 
 
 def _initial(hierarchy: Hierarchy, start: np.ndarray) -> State:

@@ -30,13 +30,20 @@ class Surrogate(NamedTuple):
         return cls(centre, np.zeros(centre.shape[:2]), 0 * centre, curvature, curvature[:, 0])
 
     @classmethod
-    def of(cls, points: np.ndarray, heights: np.ndarray, gradients: np.ndarray) -> "Surrogate":
-        """From draws × people × conditions of points, their log likelihoods and the gradients."""
+    def of(
+        cls, points: np.ndarray, heights: np.ndarray, gradients: np.ndarray, counted: np.ndarray
+    ) -> "Surrogate":
+        """From draws × people × conditions of points, their log likelihoods and the gradients.
+
+        Only the draws × people that are `counted` are read. The first draw is, for everyone.
+        """
+        points = np.where(counted[..., None, None], points, points[0])
         points, gradients = (np.moveaxis(x, 0, 2)[:, None] for x in (points, gradients))
         heights = np.maximum(heights.sum(2), heights.sum(2).max(0) - 1e3).T[:, None]
         weights = _pieces(points[:, 0])
         # A last piece, of the whole path, gives the overall curvature.
         weights = np.concatenate([weights, np.ones_like(weights[:, :1])], axis=1)
+        weights *= counted.T[:, None]
         weights /= weights.sum(-1, keepdims=True)
         each = weights[:, :, None, None]
         centre, gradient = each @ points, each @ gradients
