@@ -25,7 +25,9 @@ def speech():
 def over_seeds(seeds=20):
     trials, options = speech(), {"by": "trial_type", "pool": False}
     for model in MODELS:
-        runs = [bodyself.fit(trials, model, seed=seed, **options) for seed in range(seeds)]
+        runs = [
+            bodyself.fit(trials, model, seed=seed, pool=False, **options) for seed in range(seeds)
+        ]
         each = pd.concat(run.fits for run in runs).groupby(["participant", "trial_type"])
         moved = each["log_density_mode"].agg(np.ptp).max()
         yield Line(f"`{model}`: most that a mode moves", moved, "limit", 0.05, 1, "nats")

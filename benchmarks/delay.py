@@ -88,7 +88,9 @@ def run(folder):
     counts = delay_counts()
     yield mode_search(counts)
     peer = psignifit_seconds()
-    ours, _ = timed(lambda: bodyself.fit(counts, "psychometric", by="movement"), 3, warm=True)
+    ours, _ = timed(
+        lambda: bodyself.fit(counts, "psychometric", by="movement", pool=False), 3, warm=True
+    )
     yield Line("Full `psychometric` fit, a table", ours / 46, "psignifit", peer, 100)
 
     cache, out = folder / "cache", folder / "out"

@@ -74,7 +74,7 @@ def features(folder):
 
     design = saved(DESIGNS["delay"], "design")
     curves = {"threshold": "Normal(170, 45)", "slope": "LogNormal(-3.7, 0.3)"}
-    pooled = fit("psychometric", "delay", curves, models="psychometric", pool=True)
+    pooled = fit("psychometric", "delay", curves, models="psychometric")
     owned = fit("bci", "signed", {"sigma": "LogNormal(5, 0.3)"}, models="ownership")
     planned = {"effect": {"threshold": 15}, "participants": 10}
     people = "people"
@@ -99,7 +99,7 @@ def features(folder):
             (5, 50),
             fit("precision-drift", "drift", {"alpha": "Normal(0, 1)"}),
         ),
-        ("`fit --pool`", people, (8, 80), pooled),
+        ("`fit`, `psychometric` alone", people, (8, 80), pooled),
         ("`predict`", "rows", (10, 100_000), rows("predict", "delay-hmm")),
         ("`explain`", "rows", (4, 100), rows("explain", "delay-hmm")),
         (

@@ -78,17 +78,20 @@ def run(folder):
     with warnings.catch_warnings(action="ignore"):
         peer_fit(each[-1])
         peer = timed(lambda: [peer_fit(same) for same in each[:PEER_PEOPLE]])[0] / PEER_PEOPLE
-    fixed = {"sigma_separate": SEPARATE}
-    static, study = timed(lambda: bodyself.fit(counts, "bci", fix=fixed), 5, warm=True)
+    fixed = {"sigma_separate": SEPARATE, "offset": 0}
+    static, study = timed(lambda: bodyself.fit(counts, "bci", fix=fixed, pool=False), 5, warm=True)
     note = f"the peer's point fit, timed on {PEER_PEOPLE} of them"
     what = f"Full `bci` fit of {PEOPLE} people"
     yield Line(what, static, "bcitoolbox", peer * PEOPLE, 50, note=note)
 
     short = dense_maxima(counts) - study.fits["log_likelihood"].to_numpy()
+    short = short[~np.isnan(short)]  # Those without a maximum say so.
     worst = max(short.max(), 1e-9)  # The ratio needs a positive number.
     note = f"{(short > 0.01).sum()} wrong optima; ours is at most {-short.min():.1g} higher"
     yield Line("Most that a dense search gains", worst, "limit", 0.01, 1, "nats", note)
 
-    dynamic, _ = timed(lambda: bodyself.fit(counts, "ownership", set={"duration": 12}), 3, True)
+    dynamic, _ = timed(
+        lambda: bodyself.fit(counts, "ownership", set={"duration": 12}, pool=False), 3, True
+    )
     note = f"{dynamic / static:.2g} times `bci`, with 12 s of strokes"
     yield Line("Full `ownership` fit of the same", dynamic, "20 × `bci`", 20 * static, 1, note=note)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import jax
 import numpy as np
 import pandas as pd
 import pytest
@@ -153,6 +154,19 @@ def test_scopes_let_one_answer_a_condition_suffice():
     np.testing.assert_allclose(
         study.parameters.query("parameter == 'level'")["pooled"], expected, atol=0.2
     )
+
+
+def test_a_model_with_a_while_loop_has_a_population_too():
+    def predict(values, design):
+        halves = 0.0, values["level"] / 2, 0
+        total, *_ = jax.lax.while_loop(
+            lambda x: x[2] < 2, lambda x: (x[0] + x[1], x[1], x[2] + 1), halves
+        )
+        return {"reading": Normal(total, values["noise"])}
+
+    values = people([1])
+    [(_, row)] = bodyself.fit(table(values), replace(GAUGE, predict=predict)).population.iterrows()
+    assert_like(row, stats.ttest_1samp(values.ravel(), 0))
 
 
 def test_a_varied_parameter_is_compared_like_a_column_of_fits():

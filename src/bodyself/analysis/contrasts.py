@@ -22,7 +22,7 @@ TEXT = ["model", "parameter", "first", "second", "column", "kind", "method", "un
 COLUMNS = ["model", "parameter", "first", "second", "estimate", "lower", "upper", "column", "kind"]
 COLUMNS += ["participants", "method", "unit", "at", "effect_size", "bayes_factor", "status"]
 
-# The scales of the Cauchy priors on the standardised effect (Rouder et al. 2009, 2012).
+# The scales of the Cauchy priors on the standardised effect of a difference, and of a slope.
 DIFFERENCE_SCALE, SLOPE_SCALE = math.sqrt(2) / 2, math.sqrt(2) / 4
 
 OK = "ok"
@@ -155,7 +155,7 @@ def converged(draws: np.ndarray) -> tuple[bool, float, float]:
 
 
 def bayes_factor(found: Mapping[str, float], people: float, freedom: float, scale: float) -> float:
-    """The default Bayes factor of a t-test (Rouder et al. 2009, Eq 1) that gave this interval.
+    """The default Bayes factor of a t-test (Rouder et al. 2009) that gave this interval.
 
     Unlike one from the model's own priors, it does not depend on the range of stimuli tested.
     """

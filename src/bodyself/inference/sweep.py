@@ -129,7 +129,13 @@ def sweep(
 
 
 def _evaluate(log_likelihood: LogLikelihood, data: Any, points: Array) -> Place:
-    value, gradient = jax.vmap(jax.vmap(jax.value_and_grad(log_likelihood)))(points, data)
+    def scored(point: Array, table: Any) -> tuple[Array, Array]:
+        try:
+            return jax.value_and_grad(log_likelihood)(point, table)
+        except ValueError:  # A model with a `while_loop` can be differentiated only forwards.
+            return log_likelihood(point, table), jax.jacfwd(log_likelihood)(point, table)
+
+    value, gradient = jax.vmap(jax.vmap(scored))(points, data)
     possible = jnp.isfinite(value + gradient.sum(-1))
     gradient = jnp.where(possible[..., None], gradient, 0)
     return Place(points, jnp.where(possible, value, IMPOSSIBLE), gradient)
