@@ -88,10 +88,13 @@ class TestEffects:
         assert after.sum() == pytest.approx(7)
 
     def test_a_parameter_changes_alone_or_not_at_all(self):
-        lapse, before = measure("psychometric", DELAYS, "lapse"), np.array([[200, -4, -2.0]] * 2)
+        lapse, before = (
+            measure("psychometric", DELAYS, "lapse"),
+            np.array([[200, -4, -3, -2.0]] * 2),
+        )
         after = shifted(lapse, before, np.array([-0.1, -0.2]))
-        np.testing.assert_allclose(after[0, :2], before[0, :2])
-        assert expit(after[0, 2]) == pytest.approx(expit(-2) - 0.1, rel=1e-4)
+        np.testing.assert_allclose(after[0, :3], before[0, :3])
+        assert expit(after[0, 3]) == pytest.approx(expit(-2) - 0.1, rel=1e-4)
         assert np.isnan(after[1]).all()
 
     def test_the_threshold_of_a_chain_model_moves_its_curve(self):
@@ -106,7 +109,7 @@ class TestEffects:
 
 
 def test_information_about_a_logistic_threshold_has_its_closed_form():
-    options = {"fix": {"slope": 0.02, "lapse": 0}, "set": {"threshold": 180}, **SMALL}
+    options = {"fix": {"slope": 0.02, "lapse": 0, "guess": 0}, "set": {"threshold": 180}, **SMALL}
     result = bodyself.power("psychometric", DELAYS, effect={"threshold": 20}, **options)
     level = result.levels["level"]
     p = expit(0.02 * (level - 180))
@@ -130,6 +133,12 @@ def test_an_effect_can_be_at_one_level_of_a_varied_parameter():
     for name in ("rate", "rate[hand=left]"):
         result = bodyself.power(COIN, design, effect={name: 0.2}, **options)
         assert result.curve["estimate"].item() == pytest.approx(0.2 * 60 / 62, abs=0.04)
+
+
+def test_an_effect_needs_a_scope_that_leaves_room_for_it():
+    model = replace(COIN, parameters={"rate": replace(COIN.parameters["rate"], scope="person")})
+    with pytest.raises(InputError, match="scope 'person'"):
+        bodyself.power(model, FLIPS, effect={"rate": 0.1})
 
 
 def test_an_interrupted_run_resumes_to_the_same_numbers(tmp_path):

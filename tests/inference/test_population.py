@@ -18,7 +18,7 @@ from speech_model import READING, SHIFTING, speech_trials
 import bodyself
 from bodyself.inference import chains
 from bodyself.inference.marginal import Prior, log_likelihood
-from bodyself.inference.structure import DIFFERENCE, Hierarchy, Slot
+from bodyself.inference.structure import Hierarchy, Slot
 from bodyself.model.compiled import Compiled
 
 LEVELS = [0.5, 0.025, 0.975]
@@ -133,7 +133,7 @@ def nothing(_, point, data):
 
 @pytest.mark.usefixtures("float64")
 class TestWithoutData:
-    SLOTS = tuple(Slot("x", {"task": task}, 3.0, 2.0, 0.5) for task in "ab")
+    SLOTS = tuple(Slot("x", {"task": task}, 3.0, 2.0, 0.5, 1.5) for task in "ab")
 
     def sample(self, effort):
         hierarchy = Hierarchy.of(self.SLOTS, np.zeros(5, int), [])
@@ -145,7 +145,7 @@ class TestWithoutData:
         hierarchy, draws = self.sample(replace(chains.THOROUGH, blocks=40))
         means = hierarchy.typical(draws.coefficients).reshape(-1, 2)
         assert stats.kstest(means[::5, 0], stats.norm(3, 2).cdf).pvalue > 0.001
-        assert np.diff(means).std() == pytest.approx(2 * DIFFERENCE, rel=0.05)
+        assert np.diff(means).std() == pytest.approx(2 * rel=0.05)
         for sd in draws.sds.reshape(-1, 3)[::5].T:
             assert stats.kstest(sd, stats.halfnorm.cdf).pvalue > 0.001
 

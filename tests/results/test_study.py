@@ -7,6 +7,7 @@ import pytest
 import xarray as xr
 from results.made_up import made_up_study
 
+import bodyself
 from bodyself.errors import InputError
 from bodyself.results import check_folder, load
 
@@ -50,7 +51,7 @@ def test_the_early_check_knows_every_file_that_saving_writes(saved, tmp_path):
 # Never remade: later versions must read it as it is. It came from
 #   bodyself simulate bias design.csv --participants 3 > trials.csv
 #   bodyself fit trials.csv --model bias --by hand --out format-1
-# with design.csv holding `hand,delay,trials` as `007,0,20` and `=left,0,20`.
+# with design.csv holding `hand,delay,trials` as `007,0,20` and `=left,0,20`; and so did format-2.
 @pytest.fixture
 def kept(reference, tmp_path):
     return shutil.copytree(reference / "format-1", tmp_path / "kept")
@@ -62,6 +63,32 @@ def test_a_folder_in_format_1_loads(kept):
     medians = study.draws["bias.p_yes"].median(["chain", "draw"])
     assert study.parameters["estimate"].tolist() == pytest.approx(medians.values, abs=0.02)
     assert "3 participants" in study.summary()
+
+
+@pytest.mark.parametrize("format", [1, 2])
+def test_a_released_format_keeps_every_number_and_its_report_is_rebuilt(
+    reference, tmp_path, format
+):
+    saved = reference / f"format-{format}"
+    folder = shutil.copytree(saved, tmp_path / "kept")
+    first = load(folder)
+    page = bodyself.report(folder).read_text(encoding="utf-8")
+    again = load(folder)
+    for file in saved.glob("*.csv"):
+        written = (
+            pd.read_csv(file, float_precision="round_trip")
+            .select_dtypes("number")
+            .dropna(axis=1, how="all")
+        )
+        written = written.drop(columns=["hand", "first"], errors="ignore")
+        for study in (first, again):
+            found = getattr(study, file.stem)[written.columns]
+            pd.testing.assert_frame_equal(found, written, check_exact=True, check_dtype=False)
+    xr.testing.assert_identical(again.draws, first.draws)
+    assert again.summary() == first.summary()
+    assert "p_yes, hand==left minus 007" in first.summary()
+    assert ("Fit again" in first.summary().replace("\n   ", "")) == (format == 1)
+    assert ("Paule and Mandel" in page) == (format == 1)
 
 
 @pytest.mark.parametrize("name", ["fits.csv", "draws.nc", "run.json"])

@@ -18,12 +18,12 @@ from bodyself.analysis.virtual import Observers, simulate_tables
 from bodyself.data.pooling import Arrays, Trials
 from bodyself.inference.chains import Effort, Standard
 from bodyself.inference.individual import draw_tables
+from bodyself.inference.marginal import Prior
 
 TOGETHER = 400  # tables that share their prior draws
 CONDITION = "simulated condition"
 
-# One short chain. The error of its interval's ends is a fifth of the contrast's own uncertainty,
-# which moves the power by under a point.
+# One short chain, whose error is small beside the scatter of a contrast between studies.
 QUICK = Effort(1, 2, 6, 2, 0, Standard(math.inf, 15), Standard(math.inf, 0))
 
 Task = tuple[int, int]
@@ -70,35 +70,35 @@ class Plan:
         both = [simulate_tables(measure.target, x, templates, random) for x in (before, after)]
         tables = [table for pair in zip(*both, strict=True) for table in pair]
         truth = np.stack([before, after], axis=1).reshape(len(tables), 1, -1)
-        found, prior = _described(measure, tables, truth, seed), None
+        found = _described(measure, tables, truth, seed)
+        priors: dict[str, Prior] = {}
+        draws = [one.draws if one else {} for one in found]
         results = np.full((studies, len(self.participants), 3), np.nan)
         for study, size in np.ndindex(results.shape[:2]):
             numbers = 2 * most * study + np.arange(2 * self.participants[size])
-            numbers = numbers[[found[i] is not None for i in numbers]]
-            labels = {
-                "participant": numbers // 2 if self.paired else numbers,
-                CONDITION: numbers % 2,
-            }
-            if len(set(labels[CONDITION])) < 2:
+            conditions = self._conditions(numbers[[found[i] is not None for i in numbers]])
+            if conditions is None:
                 continue
-            conditions = Conditions.of(pd.DataFrame(labels, numbers).astype(str))
-            own = measured(conditions, found)
+            own, name = measured(conditions, found), measure.quantity
             request = Request(conditions, own, seed + study, effort=QUICK)
             if measure.model.identified:
                 # The truth is itself a draw from about the posterior, so the chain may start there.
-                estimate = fit_population(measure.model, tables, truth, request)[measure.quantity]
+                estimate = fit_population(measure.model, tables, truth, request)[name]
             else:
-                prior = prior or derived_priors(measure.model, tables, own)[measure.quantity]
-                estimate = fit_derived(
-                    measure.quantity, prior, [x.draws if x else {} for x in found], request
-                )
-            question = next(
-                x for x in questions(own[measure.quantity].levels) if x.column == CONDITION
-            )
-            row = Contrasts(own[measure.quantity], estimate).difference(question)
+                priors = priors or derived_priors(measure.model, tables, own)
+                estimate = fit_derived(name, priors[name], draws, request)
+            question = next(x for x in questions(own[name].levels) if x.column == CONDITION)
+            row = Contrasts(own[name], estimate).difference(question)
             if row and row["status"] == OK:
                 results[study, size] = row["estimate"], row["lower"], row["upper"]
         return {"contrasts": results}
+
+    def _conditions(self, tables: np.ndarray) -> Conditions | None:
+        """Tables are numbered alternately in the two conditions. None if one of those has none."""
+        labels = {"participant": tables // 2 if self.paired else tables, CONDITION: tables % 2}
+        if len(set(tables % 2)) < 2:
+            return None
+        return Conditions.of(pd.DataFrame(labels, tables).astype(str))
 
 
 def with_trials(template: Trials, trials: int) -> Trials:

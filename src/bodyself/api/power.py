@@ -105,6 +105,9 @@ def power(
     whole = templates_of(setup, columns)
     templates = [seen_by(built, one) for one in whole]
     measure = Measure.of(built, seen_by(built, fullest(whole)), name)
+    scope = getattr(built.parameters.get(measure.names[0]), "scope", "condition")
+    if scope == "everyone" or (scope == "person" and not groups):
+        raise InputError(f"{name} has the scope {scope!r}, so it cannot differ in this study.")
     observers = observers_of(
         built, whole, like=study, ranges=ranges, set=options.get("set"), seed=seed
     )

@@ -41,6 +41,7 @@ def described(model: Model) -> dict[str, Any]:
                 "fixed": float(default(model, name)) if parameter.fixed else None,
                 "scope": parameter.scope,
                 "spread": parameter.spread,
+                "difference": parameter.difference,
                 "unit": parameter.unit,
                 "meaning": parameter.meaning,
             }

@@ -136,9 +136,8 @@ def _enough(hierarchy: Hierarchy, draws: Draws, effort: Effort) -> bool:
     # The standardised coefficients are, in effect, each parameter's mean and its differences.
     means = hierarchy.typical(draws.coefficients).reshape(*draws.sds.shape[:2], -1)
     spreads = hierarchy.spreads(draws.sds).reshape(means.shape)
-    return effort.means.met(
-        *diagnose(np.dstack([draws.coefficients, means]))
-    ) and effort.spreads.met(*diagnose(spreads))
+    watched = np.dstack([draws.coefficients, means])
+    return effort.means.met(*diagnose(watched)) and effort.spreads.met(*diagnose(spreads))
 
 
 class _Chain:

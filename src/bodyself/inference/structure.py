@@ -21,7 +21,6 @@ import pandas as pd
 from bodyself.inference.batches import padded
 
 # The priors, in units of a parameter's `scale`.
-DIFFERENCE = 1.0  # SD of the difference between two conditions' means
 SLOPE = 0.5  # SD of the change for one SD of a covariate
 WITHIN = 1 / 3  # of the SD within a person, beside that of traits; ½ was cautious in calibration
 NONE = 1e-4  # stands for an SD of 0, which keeps every covariance invertible
@@ -31,7 +30,8 @@ NONE = 1e-4  # stands for an SD of 0, which keeps every covariance invertible
 class Slot:
     """One of a person's values: a parameter, at the `levels` of the within-person columns.
 
-    Its mean has the prior Normal(`centre`, `scale`), and its SDs HalfNormal(`spread`).
+    Its mean has the prior Normal(`centre`, `scale`), and differs from another condition's with the
+    SD `difference`. The SD of its traits is HalfNormal(`spread`).
     """
 
     parameter: str
@@ -39,6 +39,7 @@ class Slot:
     centre: float
     scale: float
     spread: float
+    difference: float
     scope: str = "condition"
 
     def key(self, *columns: str) -> Hashable:
@@ -115,8 +116,8 @@ def _coefficients(slots: Sequence[Slot], groups: int, covariates: int) -> tuple[
     distinct = _indicators([_mean_key(group, slot) for group, slot in cells])
     first = [cells[i][1] for i in distinct.argmax(0)]
     parameter = _indicators([slot.parameter for slot in first])
-    own = DIFFERENCE**2 / 2
-    root = np.linalg.cholesky((1 - own) * parameter @ parameter.T + own * np.eye(len(first)))
+    own = np.array([(slot.difference / slot.scale) ** 2 / 2 for slot in first])
+    root = np.linalg.cholesky(np.maximum(1 - own, 0) * (parameter @ parameter.T) + np.diag(own))
     means = (distinct * [slot.scale for slot in first] @ root).reshape(groups, len(slots), -1)
 
     sizes = np.array([SLOPE * slot.scale * (slot.scope != "everyone") for slot in slots])

@@ -14,6 +14,7 @@ from bodyself.model.contract import Model
 from bodyself.model.formula import Formula
 
 RESERVED = ("cell", "trials")
+SCOPES = ("everyone", "person", "condition")
 DRAWS = 200
 
 
@@ -29,6 +30,14 @@ def check_fields(model: Model) -> None:
         prior = getattr(parameter, "prior", None)
         single = isinstance(prior, Distribution) and prior.shape() == () and not prior.is_discrete
         require(single, f"{name} needs a Parameter whose prior is over one continuous number")
+        require(
+            parameter.scope in SCOPES, f"the scope of {name} must be one of {', '.join(SCOPES)}"
+        )
+        widths = [x for x in (parameter.spread, parameter.difference) if x is not None]
+        require(
+            all(0 < x < np.inf for x in widths), f"{name} needs a positive spread and difference"
+        )
+    require(0 <= model.guessers < 1, "the share of guessers must be at least 0, and below 1")
     for name, column in {**model.inputs, **model.responses}.items():
         require(name not in RESERVED, f"the name {name!r} is taken; call that column otherwise")
         known = getattr(column, "kind", None) in ("continuous", "yes/no")

@@ -26,7 +26,8 @@ class Parameter:
 
     In the population, a parameter's `scope` says whether it has one value for everyone, one a
     person, or one a person and condition. `spread` is the scale of the half-normal prior on its SD
-    between people, on the unconstrained scale; without it, that follows from the `prior`.
+    between people, and `difference` the prior SD of a difference between two conditions. Both are
+    on the unconstrained scale, and by default as wide as the `prior`.
     """
 
     prior: Distribution
@@ -37,6 +38,7 @@ class Parameter:
     _: KW_ONLY
     scope: Literal["everyone", "person", "condition"] = "condition"
     spread: float | None = None
+    difference: float | None = None
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,10 @@ from bodyself.observers.stimuli import falling, log_spaced, stimuli
 
 # Each favours a few percent, and yields to data at a floor of ½ or a ceiling of ¾.
 GUESS = Parameter(LogitNormal(-3.0, 1.75), "", "the curve's floor (½ in forced choice)", 0.02)
-LAPSE = Parameter(LogitNormal(-3.5, 1.5), "", "how far the curve's ceiling lies below 1", 0.02)
+# Lapses are poorly measured, and a loose difference in them would take up one in the slope.
+LAPSE = Parameter(
+    LogitNormal(-3.5, 1.5), "", "how far the curve's ceiling lies below 1", 0.02, difference=0.75
+)
 
 
 @dataclass(frozen=True)
