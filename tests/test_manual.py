@@ -67,7 +67,8 @@ def tutorial_finds_what_it_says(names):
     [contrast] = study.contrasts.query("parameter == 'threshold'").itertuples()
     assert (contrast.first, contrast.second) == ("active", "passive")
     assert contrast.lower < -40 < contrast.upper < 0
-    assert set(study.fits.query("status != 'ok'")["participant"]) == {"sim08"}
+    assert set(study.fits.query("model != 'bias' and status != 'ok'")["participant"]) == {"sim08"}
+    assert [one["who"] for one in study.run["left_out"]] == [["sim08"]]
     assert "The detection-curve family wins" in study.summary()
     assert all(Path(folder, "report.html").is_file() for folder in ("pilot", "noise", "drift"))
 

@@ -28,7 +28,7 @@ def test_a_threshold_beyond_the_delays_tested_is_a_bound():
     table = DESIGN.assign(
         participant="slow", delay=DESIGN["delay"] / 2, detected=[0, 0, 0, 1, 3, 6]
     )
-    study = bodyself.fit(table, ["delay-hmm", "psychometric"])
+    study = bodyself.fit(table, ["delay-hmm", "psychometric"], pool=False)
     assert study.fits["status"].str.contains("above the range tested").all()
     assert np.isposinf(study.parameters.query("parameter == 'threshold'")["upper"]).all()
 
@@ -38,7 +38,7 @@ def test_the_predictive_check_passes_the_models_own_data_and_fails_a_zigzag():
     assert (
         bodyself.fit(trials, "psychometric", pool=False).fits["predictive_p"].between(0.01, 1).all()
     )
-    study = bodyself.fit(DESIGN.assign(detected=[0, 20, 3, 22, 8, 24]), "psychometric")
+    study = bodyself.fit(DESIGN.assign(detected=[0, 20, 3, 22, 8, 24]), "psychometric", pool=False)
     assert study.fits["predictive_p"][0] < 0.01
     assert "the model misses these answers" in study.fits["status"][0]
     assert "model misses these answers" in study.summary()

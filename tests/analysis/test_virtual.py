@@ -31,7 +31,7 @@ def test_ranges_truncate_the_prior_and_set_holds_a_parameter():
 
 def test_observers_like_a_fit_leave_out_flagged_people(tmp_path):
     data = pd.DataFrame({"participant": list("abc"), "detected": [300, 700, 0], "trials": 1000})
-    bodyself.fit(data.assign(delay=0), COIN).save(tmp_path)
+    bodyself.fit(data.assign(delay=0), COIN, pool=False).save(tmp_path)
     rate = expit(observers(COIN, like=tmp_path)[:, 0])
     np.testing.assert_allclose(np.quantile(rate, [0.25, 0.75]), [0.3, 0.7], atol=0.01)
     assert rate.min() > 0.2

@@ -50,7 +50,7 @@ def delay(delay_trials):
 @pytest.fixture(scope="module")
 def sampled():
     table = pd.concat(CONDITIONS.assign(participant=x, detected=n) for x, n in ANSWERS.items())
-    return evidence(bodyself.fit(table, "touch-hmm"))
+    return evidence(bodyself.fit(table, "touch-hmm", pool=False))
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_the_evidence_matches_brute_force_with_intensities(root):
     ordinary = bodyself.simulate("touch-hmm", design, participants=1)["detected"].to_numpy()
     answers = {"ordinary": ordinary, "never": 0 * ordinary}
     table = pd.concat(design.assign(participant=x, detected=n) for x, n in answers.items())
-    found = evidence(bodyself.fit(table, "touch-hmm"))[list(answers)]
+    found = evidence(bodyself.fit(table, "touch-hmm", pool=False))[list(answers)]
     expected, error = plain_touch.log_evidence(design, np.array([*answers.values()]), 10, middle=12)
     assert error.max() < 0.1
     np.testing.assert_allclose(found, expected, rtol=0, atol=0.3)

@@ -27,18 +27,21 @@ def test_counts_equal_trial_rows_in_any_order(study):
     shuffled = trial_rows(TABLE).sample(frac=1, random_state=0)
     again = bodyself.fit(shuffled, "psychometric", by=["hand"])
     assert_same_results(again, study)
+    pd.testing.assert_frame_equal(again.contrasts, study.contrasts, check_exact=True)
     assert again.run["data_hash"] == study.run["data_hash"]
 
 
 def test_a_result_does_not_depend_on_who_else_is_there(study):
-    alone = bodyself.fit(TABLE, "psychometric", by="hand", where={"participant": "p10"})
+    alone = bodyself.fit(TABLE, "psychometric", by="hand", where={"participant": "p10"}, pool=False)
     for name in ("fits", "parameters"):
         own = getattr(study, name).query("participant == 'p10'").reset_index(drop=True)
-        pd.testing.assert_frame_equal(getattr(alone, name), own, rtol=1e-9)
+        pd.testing.assert_frame_equal(
+            getattr(alone, name), own[getattr(alone, name).columns], rtol=1e-9
+        )
 
 
 def test_another_seed_moves_the_evidence_within_its_error(study):
-    other = bodyself.fit(TABLE, "psychometric", by="hand", seed=1).fits
+    other = bodyself.fit(TABLE, "psychometric", by="hand", seed=1, pool=False).fits
     moved = (other["log_evidence"] - study.fits["log_evidence"]).abs()
     assert (moved > 0).all()
     assert (moved < 4 * np.hypot(other["log_evidence_se"], study.fits["log_evidence_se"])).all()
@@ -53,7 +56,7 @@ def test_curves_pass_through_the_predictions(study):
 
 
 def test_a_threshold_beyond_the_range_is_flagged_as_a_bound():
-    found = bodyself.fit(TABLE[:3].assign(detected=[0, 0, 1]), "psychometric")
+    found = bodyself.fit(TABLE[:3].assign(detected=[0, 0, 1]), "psychometric", pool=False)
     assert "lower bound" in found.fits["status"][0]
     assert found.parameters.set_index("parameter").loc["threshold", "upper"] == np.inf
 
@@ -68,13 +71,13 @@ def test_a_table_in_a_labs_own_words_gives_the_same_fits():
         }
     )
     column = {"participant": "who", "delay": "wait", "detected": "key"}
-    found = bodyself.fit(own, COIN, column=column, yes="j", no="f", unit={"delay": "s"})
-    assert_same_results(found, bodyself.fit(TABLE, COIN))
+    found = bodyself.fit(own, COIN, column=column, yes="j", no="f", unit={"delay": "s"}, pool=False)
+    assert_same_results(found, bodyself.fit(TABLE, COIN, pool=False))
 
 
 def test_vary_fits_each_level_that_a_person_has():
     table = TABLE[:9]
-    found = bodyself.fit(table, COIN, vary={"rate": "hand"})
+    found = bodyself.fit(table, COIN, vary={"rate": "hand"}, pool=False)
     yes = table.groupby(["participant", "hand"], sort=False)["detected"].sum().to_numpy()
     each = betaln(yes + 1, 37 - yes)
     np.testing.assert_allclose(found.fits["log_evidence"], [each[:2].sum(), each[2]], atol=0.15)
@@ -88,7 +91,7 @@ def test_vary_fits_each_level_that_a_person_has():
 
 @pytest.mark.parametrize("prior", ["Beta(20, 5)", Beta(20, 5)])
 def test_a_prior_changes_the_evidence_and_is_recorded(prior):
-    found = bodyself.fit(TABLE[:3], COIN, prior={"rate": prior})
+    found = bodyself.fit(TABLE[:3], COIN, prior={"rate": prior}, pool=False)
     expected = betaln(20 + 17, 5 + 19) - betaln(20, 5)
     assert found.fits["log_evidence"][0] == pytest.approx(expected, abs=0.1)
     run = json.loads(json.dumps(found.run))
@@ -97,13 +100,16 @@ def test_a_prior_changes_the_evidence_and_is_recorded(prior):
 
 
 def test_free_undoes_a_fixed_value():
-    freed = bodyself.fit(TABLE, COIN.fix({"rate": 0.1}), free="rate")
-    assert_same_results(freed, bodyself.fit(TABLE, COIN))
+    freed = bodyself.fit(TABLE, COIN.fix({"rate": 0.1}), free="rate", pool=False)
+    assert_same_results(freed, bodyself.fit(TABLE, COIN, pool=False))
 
 
 def test_an_absent_input_is_set_or_takes_its_default_with_a_note():
     table = pd.DataFrame({"shift": [3.9, 4.0, 4.1]})
-    usual, far = bodyself.fit(table, LINE), bodyself.fit(table, LINE, set={"distance": 4})
+    usual, far = (
+        bodyself.fit(table, LINE, pool=False),
+        bodyself.fit(table, LINE, set={"distance": 4}, pool=False),
+    )
     assert "took distance = 2 cm" in " ".join(usual.run["notes"])
     assert far.run["notes"] == []
     gains = [one.parameters["estimate"][0] for one in (usual, far)]
@@ -113,7 +119,8 @@ def test_an_absent_input_is_set_or_takes_its_default_with_a_note():
 def test_progress_runs_from_nothing_to_everything():
     calls = []
     bodyself.fit(TABLE, [COIN, replace(COIN, name="twin")], progress=lambda *x: calls.append(x))
-    assert (calls[0], calls[-1]) == (("Fitting coin", 0, 4), ("Fitting twin", 4, 4))
+    assert calls[0] == ("Fitting coin", 0, 4)
+    assert calls[-1] == ("Fitting the population of twin", 4, 4)
 
 
 @pytest.mark.parametrize(

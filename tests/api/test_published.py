@@ -8,7 +8,7 @@ from scipy.special import xlogy
 import bodyself
 
 
-def test_speech_delay_evidence_and_thresholds(real_data, reference):
+def test_speech_delay_evidence_thresholds_and_shift(real_data, reference):
     study = bodyself.fit(
         real_data / "speech-delay",
         column={"detected": "detected_delay"},
@@ -29,6 +29,14 @@ def test_speech_delay_evidence_and_thresholds(real_data, reference):
     assert (
         study.draws["delay-hmm.rest_given_rest"] >= study.draws["delay-hmm.rest_given_moved"]
     ).all()
+
+    shifts = study.contrasts.query("parameter == 'threshold'")
+    assert set(shifts["model"]) == {"delay-hmm", "psychometric"}
+    assert shifts["estimate"].between(10.7, 31.6).all()  # the published interval
+    assert (shifts["lower"] > 0).all()
+    assert (shifts["participants"] == 32).all()
+    assert (shifts["status"] == "ok").all()
+    assert " ".join(study.summary().split()).count("threshold, trial_type=random2 minus") == 1
 
 
 @pytest.mark.parametrize("seed", [0, 2, 7])

@@ -64,7 +64,7 @@ def test_observers_follow_a_saved_fit_on_its_own_table(tmp_path):
         {"participant": list("aabb"), "hand": list("lrlr"), "trials": [900, 900, 400, 400]}
     )
     table["detected"] = [180, 180, 320, 320]
-    bodyself.fit(table, "bias", by="hand").save(tmp_path)
+    bodyself.fit(table, "bias", by="hand", pool=False).save(tmp_path)
     result = bodyself.recover("bias", table, like=tmp_path, datasets=40)
     assert result.run["trials"] == [400, 900]
     np.testing.assert_allclose(abs(result.estimates["truth"] - 0.5), 0.3, atol=0.08)

@@ -25,7 +25,8 @@ def run(monkeypatch, tmp_path, capsys):
 
 
 def test_predict_prints_the_curve(run):
-    text = run("predict psychometric d.csv --set threshold=220 --set slope=0.02 --set lapse=0")
+    bare = "--set lapse=0 --set guess=0"
+    text = run(f"predict psychometric d.csv --set threshold=220 --set slope=0.02 {bare}")
     table = pd.read_csv(io.StringIO(text))
     np.testing.assert_allclose(table["detected"], expit(0.02 * (table["delay"] - 220)), rtol=1e-12)
 

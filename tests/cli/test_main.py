@@ -38,7 +38,7 @@ def test_every_option_reaches_fit(api, capsys):
     assert keywords == {
         "by": ["g"],
         "covariate": None,
-        "pool": False,
+        "pool": True,
         "seed": 3,
         "column": {"detected": "x=y"},
         "where": {"t": ["1", "2"], "u": ["a=b"]},

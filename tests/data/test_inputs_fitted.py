@@ -13,7 +13,8 @@ TWO_LEFT_OUT = "2 rows were left out"
 
 
 def fit(path, out, options=""):
-    return main(["fit", str(path), "--model", "psychometric", "--out", str(out), *options.split()])
+    usual = ["--model", "psychometric", "--no-pool", "--out", str(out)]
+    return main(["fit", str(path), *usual, *options.split()])
 
 
 def assert_same_fits(out, clean):

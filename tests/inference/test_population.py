@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from numpyro.distributions import Binomial, HalfNormal, Normal
 from scipy import stats
 from scipy.special import betaln, expit, logit
-from speech_model import READING, SHIFTING, speech_trials
+from speech_model import SHIFTING, speech_trials
 
 import bodyself
 from bodyself.inference import chains
@@ -35,24 +35,13 @@ def assert_agrees(ours, theirs, effective):
 def test_the_speech_population_is_that_of_nuts(real_data, reference):
     population = bodyself.fit(speech_trials(real_data), SHIFTING).population.set_index("parameter")
     assert (population["status"] == "ok").all()
-    # Evenly spaced quantiles of 20,000 draws by `benchmarks/pymc_peer.py`, on the unconstrained scale.
+    # Evenly spaced quantiles of 20,000 draws by `benchmarks/pymc_peer.py`, unconstrained.
     nuts = pd.read_csv(reference / "speech-population.csv")
     for name, row in population.iterrows():
         back = {"log": np.exp, "logit": expit, "linear": np.asarray}[row["scale"]]
         assert_agrees(row[INTERVAL], back(nuts[name]), row["effective_draws"])
         assert_agrees(row[SPREAD], nuts[f"{name}_sd"], row["effective_draws"])
     assert population.loc["shift", "estimate"] == pytest.approx(21.6, abs=1.5)
-
-
-def test_the_shift_in_the_speech_data_is_the_published_one(real_data):
-    study = bodyself.fit(real_data / "speech-delay", by="trial_type", **READING)
-    shifts = study.contrasts.query("parameter == 'threshold'")
-    assert set(shifts["model"]) == {"delay-hmm", "psychometric"}
-    assert shifts["estimate"].between(10.7, 31.6).all()
-    assert (shifts["lower"] > 0).all()
-    assert (shifts["participants"] == 32).all()
-    assert (shifts["status"] == "ok").all()
-    assert " ".join(study.summary().split()).count("threshold, trial_type=random2 minus") == 1
 
 
 def test_the_whole_model_agrees_with_nuts_on_a_skewed_and_a_bounded_quantity(float64):
@@ -145,15 +134,15 @@ class TestWithoutData:
         hierarchy, draws = self.sample(replace(chains.THOROUGH, blocks=40))
         means = hierarchy.typical(draws.coefficients).reshape(-1, 2)
         assert stats.kstest(means[::5, 0], stats.norm(3, 2).cdf).pvalue > 0.001
-        assert np.diff(means).std() == pytest.approx(2 * rel=0.05)
+        assert np.diff(means).std() == pytest.approx(1.5, rel=0.05)
         for sd in draws.sds.reshape(-1, 3)[::5].T:
             assert stats.kstest(sd, stats.halfnorm.cdf).pvalue > 0.001
 
     def test_they_run_longer_only_when_they_must(self):
         usual = self.sample(chains.THOROUGH)[1]
-        longer = self.sample(replace(chains.THOROUGH, means=chains.Standard(1.05, 3000)))[1]
+        longer = self.sample(replace(chains.THOROUGH, means=chains.Standard(1.05, 5000)))[1]
         assert usual.sds.shape[1] == chains.THOROUGH.blocks * chains.BLOCK < longer.sds.shape[1]
-        assert chains.diagnose(longer.coefficients)[1].min() >= 3000
+        assert chains.diagnose(longer.coefficients)[1].min() >= 5000
         assert len(np.concatenate(longer.values)) == len(np.concatenate(usual.values)) == 400
 
 
@@ -165,7 +154,7 @@ class TestWithoutData:
 )
 def test_a_scope_ties_the_values_that_it_should(scopes, tasks, groups, seed):
     slots = [
-        Slot(str(i), {"task": str(task)} if scope == "condition" else {}, 0, 1, 1, scope)
+        Slot(str(i), {"task": str(task)} if scope == "condition" else {}, 0, 1, 1, 1, scope)
         for task in range(tasks)
         for i, scope in enumerate(scopes)
     ]
@@ -205,7 +194,7 @@ def test_a_value_at_the_end_of_its_window_is_only_a_bound():
     prior = Prior.of(np.clip(np.random.default_rng(0).normal(0, 2, 20_000), -3, 3))
     marginal = jax.tree.map(lambda x: np.array([x]), prior.marginal(np.full(1000, 3.0)))
     below, beyond, far = (log_likelihood(None, np.array([x]), marginal) for x in (0.0, 5.0, 50.0))
-    assert beyond == pytest.approx(far, abs=0.01)
+    assert abs(beyond - far) < 0.01
     assert below < far - 10
     assert prior.constrained(np.array([50.0])) == 3
     assert logit(Prior.of(expit(prior.draws)).constrained(np.array([50.0]))) == pytest.approx(3)

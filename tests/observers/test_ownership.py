@@ -88,7 +88,7 @@ def test_check_model_finds_nothing():
 def test_a_table_with_both_responses_is_fitted_on_both():
     design = pd.DataFrame({"delay": [0, 200, 300, 500], "duration": 12, "trials": 150})
     truth = {"time_sd": 170, "stroke_weight": 0.25, "drift_share": 0.4, "drift_sd": 1}
-    study = bodyself.fit(bodyself.simulate("ownership", design, set=truth))
+    study = bodyself.fit(bodyself.simulate("ownership", design, set=truth), pool=False)
     assert set(study.predictions["response"]) == {"same", "drift"}
     found = study.parameters.set_index("parameter")["estimate"]
     assert found[list(truth)].tolist() == pytest.approx(list(truth.values()), rel=0.35)
@@ -106,6 +106,7 @@ def test_the_curves_follow_real_ownership_answers(real_data):
         ["ownership", "bci"],
         where={"task": "ownership"},
         set={"duration": 12},
+        pool=False,
     )
     assert (gaps(study, "delay") < 0.12).all()
     for _, rows in study.predictions.groupby("model"):
@@ -118,7 +119,7 @@ def test_the_curves_follow_real_ownership_answers(real_data):
 
 
 def test_the_curves_follow_real_drift(real_data):
-    study = bodyself.fit(real_data / "rubber-hand-drift" / "drift.csv")
+    study = bodyself.fit(real_data / "rubber-hand-drift" / "drift.csv", pool=False)
     assert set(study.fits["model"]) == {"ownership", "precision-drift"}
     assert (gaps(study, "distance") < 0.6).all()
     people = study.predictions.groupby(["model", "participant"])[["observed", "predicted"]].mean()

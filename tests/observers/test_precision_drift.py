@@ -20,7 +20,9 @@ def test_alpha_is_recovered_from_many_trials():
     design = pd.DataFrame({"distance": [8, 16, 24, 32], "trials": 30})
     prior = {"alpha": "Uniform(-2, 2)"}
     trials = bodyself.simulate("precision-drift", design, participants=16, prior=prior)
-    found = bodyself.fit(trials, "precision-drift").parameters.query("parameter == 'alpha'")
+    found = bodyself.fit(trials, "precision-drift", pool=False).parameters.query(
+        "parameter == 'alpha'"
+    )
     truth = trials.groupby("participant")["true_alpha"].first().to_numpy()
     assert np.corrcoef(truth, found["estimate"])[0, 1] > 0.97
     assert ((found["lower"] < truth) & (truth < found["upper"])).sum() >= 13
@@ -28,7 +30,9 @@ def test_alpha_is_recovered_from_many_trials():
 
 
 def test_six_real_rows_teach_only_a_little_about_alpha(real_data):
-    study = bodyself.fit(real_data / "rubber-hand-drift" / "drift.csv", "precision-drift")
+    study = bodyself.fit(
+        real_data / "rubber-hand-drift" / "drift.csv", "precision-drift", pool=False
+    )
     assert study.fits["trials"].sum() == 58 * 6 - 1
     assert study.fits["log_evidence_se"].max() <= 0.1
     assert 0.1 < study.parameters.query("parameter == 'alpha'")["learned"].median() < 0.6

@@ -82,7 +82,7 @@ def test_the_two_are_one_family_with_a_note_until_sigma_varies():
 def test_both_serve_as_rivals_where_delays_are_detected():
     detected = [23, 17, 6, 2, 7, 18, 24]
     study = bodyself.fit(
-        DELAYS.assign(detected=detected, trials=24), ["bci", "fixed-criterion", "bias"]
+        DELAYS.assign(detected=detected, trials=24), ["bci", "fixed-criterion", "bias"], pool=False
     )
     fits = study.fits.set_index("model")
     rates = np.array(detected) / 24

@@ -94,13 +94,13 @@ def test_failed_fits_bounds_and_contrasts_are_shown(page, tmp_path):
     study.fits.loc[failed, ["log_evidence", "status"]] = float("nan"), "the fit failed"
     study.parameters.loc[study.parameters["participant"] == "p000", "upper"] = float("inf")
     row = ["chain", "threshold", "active", "passive", -60.0, -80.0, -40.0]
-    row += ["movement", "paired", 3, "individual", "ms"]
+    row += ["movement", "paired", 3, "pooled", "ms", "", -1.2, 40.0, "ok"]
     contrasts = pd.DataFrame([row], columns=study.contrasts.columns)
     comparison = bodyself.compare(study.fits, ["movement"])
     page.open(written(replace(study, contrasts=contrasts, comparison=comparison), tmp_path))
     assert "the fit failed [coin, active; coin, passive]" in page.inner_text("#person-flags")
     assert "above " in page.inner_text("#person-estimates")
-    assert "passive − active\tpaired, individual\t-60.0 ms" in page.inner_text("#estimates")
+    assert "passive − active\tpaired\t-60.0 ms" in page.inner_text("#estimates")
 
 
 def test_a_saved_report_is_rebuilt_the_same_but_never_over_an_edit(tmp_path):
@@ -123,7 +123,8 @@ def test_a_folder_without_a_report_gets_one(page, reference, tmp_path):
     assert main(["report", str(tmp_path)]) == 0
     page.open(tmp_path / "report.html")
     assert "bodyself fit trials.csv --model bias --by hand" in page.inner_text("#methods")
-    assert (tmp_path / "fits.csv").read_text() == (reference / "format-1/fits.csv").read_text()
+    kept = "parameters.csv"
+    assert (tmp_path / kept).read_text() == (reference / "format-1" / kept).read_text()
 
 
 def test_the_command_parses_back_into_the_call():
@@ -134,12 +135,12 @@ def test_the_command_parses_back_into_the_call():
         "prior": {"offset": "Normal(0, 1)"},
     }
     call = {"data": ["my data; x.csv"], "models": ["own.py:model"]}
-    run = crowd(1).run | {"call": call, "options": options, "seed": 3, "pool": True}
+    run = crowd(1).run | {"call": call, "options": options, "seed": 3, "pool": False}
     shell, python = commands(run)
     given = app.parse_args(shlex.split(shell)[1:])[1].arguments
     assert given["options"].keywords() == options
     assert (given["data"], given["model"]) == (call["data"], call["models"])
-    assert (given["by"], given["seed"], given["pool"]) == (["movement"], 3, True)
+    assert (given["by"], given["seed"], given["pool"]) == (["movement"], 3, False)
     assert python.startswith("bodyself.fit('my data; x.csv', ['own.py:model'], where={")
 
     (python,) = commands(run | {"call": {"data": None, "models": [None]}})
@@ -148,7 +149,7 @@ def test_the_command_parses_back_into_the_call():
 
 def test_the_methods_tell_only_what_was_done():
     def paragraph(study):
-        return methods(study.fits, study.comparison, study.contrasts, study.run)
+        return methods(study.fits, study.comparison, study.contrasts, study.population, study.run)
 
     group = crowd(3)
     cited = {"models": {"chain": {"citation": "Ash, Birch & Cedar (2020). A title."}}}
@@ -156,5 +157,5 @@ def test_the_methods_tell_only_what_was_done():
     assert "chain (Ash et al., 2020), logistic and coin to 864 trials from 3 participants" in said
     assert "We fixed stay at 0.5." in said
     assert "Rigoux" in said
-    assert "Gibbs" not in said
+    assert "Markov chains" not in said
     assert "Rigoux" not in paragraph(crowd(1))

@@ -92,7 +92,7 @@ def test_the_power_curve_tells_its_numbers(saved, page):
         f"3 participants, 8 trials\n{100 * power:.3g}%"
     )
     page.get_by_text("All the numbers").click()
-    assert page.get_by_text("people counted").is_visible()
+    assert page.get_by_text("identified", exact=True).is_visible()
 
 
 def test_recovery_shows_each_model_and_keeps_names_as_text(saved, page):

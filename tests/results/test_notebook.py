@@ -22,7 +22,8 @@ def study():
     contrast = {
         **{"model": "logistic", "parameter": "threshold", "first": "active", "second": NASTY},
         **{"estimate": -60.0, "lower": -80.0, "upper": -40.0, "column": "movement"},
-        **{"kind": "paired", "participants": 3, "method": "individual", "unit": "ms"},
+        **{"kind": "paired", "participants": 3, "method": "pooled", "unit": "ms"},
+        **{"at": "", "effect_size": -1.2, "bayes_factor": 40.0, "status": "ok"},
     }
     study = made_up_study(people=("007", NASTY, "p3"))
     return replace(study, contrasts=pd.DataFrame([contrast]))
