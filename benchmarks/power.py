@@ -1,12 +1,15 @@
 """`power`: its speed and memory, and how often the contrast finds a false difference."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from unittest.mock import patch
 
 import pandas as pd
 
 import bodyself
 from benchmarks.cohorts import DELAYS, psignifit_seconds
 from benchmarks.timing import Line, command
+from bodyself.analysis import power
+from bodyself.inference.chains import THOROUGH
 
 DESIGN = pd.DataFrame({"delay": DELAYS, "trials": 24})
 RANGES = {"threshold": (120, 280), "slope": (0.01, 0.04), "lapse": (0, 0.1)}
@@ -51,8 +54,29 @@ def false_alarms(groups, spread):
         yield Rate(what, 100 * row.power, note=f"± {100 * row.power_se:.1f}")
 
 
+def short_cut():
+    """The same studies, judged by the short chain and by one as long as those of `fit` together."""
+    options = {"effect": {"threshold": 15}, "effect_sd": 15, "participants": 20, "studies": 100}
+    short = bodyself.power("psychometric", DESIGN, range=RANGES, **options).curve.iloc[0]
+    with patch.object(power, "QUICK", replace(THOROUGH, chains=1, blocks=24, kept=0, doublings=0)):
+        long = bodyself.power("psychometric", DESIGN, range=RANGES, **options).curve.iloc[0]
+    note = f"power {short.power:.0%} and {long.power:.0%}; "
+    note += f"margin {short.margin:.1f} and {long.margin:.1f} ms"
+    gap = max(100 * abs(short.power - long.power), 1e-9)  # The ratio needs a positive number.
+    return Line(
+        "What the short chain changes",
+        gap,
+        "simulation error",
+        100 * long.power_se,
+        1,
+        "points",
+        note,
+    )
+
+
 def run(folder):
     yield from speed(folder)
+    yield short_cut()
     for groups in (False, True):
         for spread in (0, 20):
             yield from false_alarms(groups, spread)

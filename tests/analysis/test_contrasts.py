@@ -184,7 +184,7 @@ def test_people_who_lack_a_condition_stay_in_and_empty_tables_are_named():
     study = bodyself.fit(rows.drop([3, 4]), GAUGE, by="task")
     assert study.contrasts["participants"].item() == PEOPLE
     assert study.population["participants"].tolist() == [PEOPLE - 2, PEOPLE - 1]
-    assert "0 (a): left out of the population of gauge, as there were no answers" in words(study)
+    assert "0 (a), 1 (b) and 2 (a): left out of the population of gauge: no answers" in words(study)
 
 
 def test_what_cannot_be_compared_says_why(monkeypatch):
@@ -193,7 +193,10 @@ def test_what_cannot_be_compared_says_why(monkeypatch):
     assert lone.loc[("group", ""), "status"] == "a group has only one person"
     assert lone.loc[("task", "group=y"), "status"] == "ok"
     empty = bodyself.fit(rows.drop(0), GAUGE, by=["group", "task"])
-    assert "no contrast is reported for level: a condition has no data" in words(empty)
+    assert "contrast by group is reported for level: a condition has no data" in words(empty)
+    assert "level, task=b minus a at group=y" in words(empty)
+    with pytest.raises(InputError, match="their own column 'scale'"):
+        bodyself.fit(rows.rename(columns={"task": "scale"}), GAUGE, by="scale")
     monkeypatch.setattr(answers, "MOST_MEANS", 1)
     assert "too many" in bodyself.fit(rows, GAUGE, by="task").contrasts["status"].item()
 
@@ -221,6 +224,15 @@ def test_one_participant_has_contrasts_of_their_own(pool):
     [row] = bodyself.fit(rows, "bias", by="task", pool=pool).contrasts.itertuples()
     assert (row.method, row.status) == ("individual", "ok")
     assert row.upper == pytest.approx(1.96 * np.sqrt(2) * stats.beta(13, 13).std(), abs=0.04)
+
+
+def test_a_bound_withholds_only_the_contrasts_that_need_it():
+    rows = pd.DataFrame({"task": np.repeat([*"abc"], 5), "delay": [0, 100, 200, 300, 400] * 3})
+    rows = rows.assign(trials=40, detected=[0, 4, 20, 36, 40, 0, 1, 9, 30, 39, 0, 0, 0, 0, 5])
+    found = bodyself.fit(rows, "psychometric", by="task").contrasts.query(
+        "parameter == 'threshold'"
+    )
+    assert found["status"].str.contains("bound").tolist() == [False, True, True]
 
 
 @pytest.mark.parametrize(("t", "count"), [(0.01, 20), (-1.5, 8), (2.4, 30), (6.0, 100)])

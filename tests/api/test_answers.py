@@ -27,7 +27,7 @@ def typical(study, parameter, model="psychometric"):
 
 def sentences(study):
     """Those on what differs, by the quantity that each is about."""
-    found = [x for x in study._wording().differences if "clear" in x]
+    found = [x for x in study._wording().differences if " clear " in x]
     assert len({x.split(":")[0] for x in found}) == 1
     return {x.split(": ")[1].split(",")[0]: x for x in found}
 
@@ -60,7 +60,7 @@ def test_forced_choice_has_its_floor_found(fitted):
 
 def test_a_rejected_model_gives_no_sentence_even_alone(fitted):
     [said] = fitted("forced-choice", "delay-hmm", by="cond")._wording().differences
-    assert said.startswith("delay-hmm: no contrast is reported")
+    assert said.startswith("delay-hmm: no contrast by cond is reported")
     assert said.endswith("the data reject this model.")
 
 
@@ -72,6 +72,8 @@ def test_people_beyond_the_range_tested_stay_in(fitted):
         assert row["participants"] == 24
         assert 30 < row["lower"] < 73 < row["upper"]
     assert "n = 24" in sentences(study)["threshold"]
+    # Few of these curves reach their ceiling.
+    assert "The other contrasts assume no large difference in lapse." in study.summary()
 
 
 def test_one_guesser_erases_no_effect_and_is_named(fitted):
@@ -81,7 +83,7 @@ def test_one_guesser_erases_no_effect_and_is_named(fitted):
     at_random = study.fits[study.fits["status"].str.contains("at random")]
     [left_out] = study.run["left_out"]
     assert left_out["who"] == [*at_random["participant"].unique()]
-    assert f"{left_out['who'][0]}: left out of the population" in study.summary()
+    assert f"{left_out['who'][0]}: counted in the population" in study.summary()
 
 
 def test_unequal_spreads_make_no_difference(fitted):

@@ -76,9 +76,7 @@ def test_a_released_format_keeps_every_number_and_its_report_is_rebuilt(
     again = load(folder)
     for file in saved.glob("*.csv"):
         written = (
-            pd.read_csv(file, float_precision="round_trip")
-            .select_dtypes("number")
-            .dropna(axis=1, how="all")
+            pd.read_csv(file, engine="pyarrow").select_dtypes("number").dropna(axis=1, how="all")
         )
         written = written.drop(columns=["hand", "first"], errors="ignore")
         for study in (first, again):
@@ -89,6 +87,13 @@ def test_a_released_format_keeps_every_number_and_its_report_is_rebuilt(
     assert "p_yes, hand==left minus 007" in first.summary()
     assert ("Fit again" in first.summary().replace("\n   ", "")) == (format == 1)
     assert ("Paule and Mandel" in page) == (format == 1)
+
+
+def test_a_pooled_study_in_format_1_gets_its_report(reference, tmp_path):
+    """It came from the same trials with five participants, and `--pool`."""
+    folder = shutil.copytree(reference / "format-1-pooled", tmp_path / "kept")
+    assert "Gibbs" in bodyself.report(folder).read_text(encoding="utf-8")
+    assert "typical p_yes at hand=007" in load(folder).summary()
 
 
 @pytest.mark.parametrize("name", ["fits.csv", "draws.nc", "run.json"])

@@ -32,7 +32,6 @@ MOST_MEANS = 256  # parameters × conditions: the sampler's time grows with the 
 
 REJECTED = "the data reject this model"
 TOO_MANY = f"there are over {MOST_MEANS} parameters × conditions, too many for one population"
-BOUND = "the data give only a bound in one condition"
 
 
 @dataclass(frozen=True)
@@ -90,26 +89,16 @@ def answer(
     for name, one in own.items():
         label = {"model": model.name, "parameter": name, "unit": one.unit, "status": UNIDENTIFIED}
         label["method"] = "individual" if alone else "pooled"
-        reason = fault or BOUND * (alone and _bounded(one, rows))
-        overruled, estimate = {"status": reason} if reason else {}, estimates.get(name)
-        found.contrasts.extend(
-            label | x | overruled for x in Contrasts(one, estimate).rows(covariates)
-        )
+        overruled, estimate = {"status": fault} if fault else {}, estimates.get(name)
+        compared = Contrasts(one, estimate, _bounds(one, rows) if alone else [])
+        found.contrasts.extend(label | x | overruled for x in compared.rows(covariates))
         if not alone:
             found.population.extend(label | x | overruled for x in _described(one, estimate))
             found.shrunken.update(_shrunken(one, estimate))
     if details := next((x.details for x in estimates.values()), None):
-        people, whole = np.array(conditions.people), f"the population of {model.name}"
-        absent = [(who, whole, f"as {why}") for why, who in _failed(cohort, rows).items()]
-        absent.append((people[details.guessing], whole, "as most likely guessing throughout"))
-        absent += [
-            (people[~x.known], f"the relation to {name}", "having no value")
-            for name, x in covariates.items()
-        ]
+        absent = _absent(model, cohort, rows, conditions, details.guessing, covariates)
         found.left_out.extend(
-            {"model": model.name, "who": [*map(str, who)], "of": of, "why": why}
-            for who, of, why in absent
-            if len(who)
+            {"model": model.name, "who": who, "why": why} for why, who in absent.items() if who
         )
     return found
 
@@ -160,17 +149,44 @@ def _one_person(
     }
 
 
-def _bounded(own: Measured, rows: Sequence[Rows]) -> bool:
-    return any((x := rows[table].quantities) and name in x.opens for table, name in own.places())
+def _bounds(own: Measured, rows: Sequence[Rows]) -> list[int]:
+    """The conditions in which one person's data give only a bound."""
+    opens = [(x := rows[table].quantities) and name in x.opens for table, name in own.places()]
+    return list(compress(own.entries["condition"], opens))
 
 
-def _failed(cohort: Cohort, rows: Sequence[Rows]) -> dict[str, list[str]]:
-    """For each reason, the tables that have no fit."""
-    found: dict[str, list[str]] = {}
-    for (who, *levels), one in zip(cohort.tables.to_numpy(object), rows, strict=True):
+def _absent(
+    model: Model,
+    cohort: Cohort,
+    rows: Sequence[Rows],
+    conditions: Conditions,
+    guessing: np.ndarray,
+    covariates: Mapping[str, Covariate],
+) -> dict[str, list[str]]:
+    """For each reason, the people or their tables that the population does not rest on."""
+
+    def named(who: str, levels: Mapping[str, str]) -> str:
+        return who + f" ({', '.join(levels[x] for x in cohort.tables.columns[1:])})" * bool(levels)
+
+    failed = {}
+    for labels, one in zip(cohort.tables.to_dict("records"), rows, strict=True):
         if one.quantities is None:
-            why = one.fit["status"].replace("no answers", "there were no answers")
-            found.setdefault(why, []).append(who + f" ({', '.join(levels)})" * bool(levels))
+            failed[named(labels.pop("participant"), labels)] = one.fit["status"]
+    usual = pd.DataFrame(conditions.tables >= 0).groupby(conditions.group).transform("mean") >= 0.5
+    for person, repeat in np.argwhere((conditions.tables < 0) & usual.to_numpy()):
+        levels = {**conditions.groups[conditions.group[person]], **conditions.repeats[repeat]}
+        failed.setdefault(named(conditions.people[person], levels), "no answers to fit")
+    found: dict[str, list[str]] = {}
+    for who, why in failed.items():
+        found.setdefault(f"left out of the population of {model.name}: {why}", []).append(who)
+    why = "as their answers most likely do not depend on the stimuli tested"
+    found[f"counted in the population of {model.name} but with little weight, {why}"] = list(
+        compress(conditions.people, guessing)
+    )
+    for name, covariate in covariates.items():
+        found[f"left out of the relation to {name}, having no value"] = list(
+            compress(conditions.people, ~covariate.known)
+        )
     return found
 
 

@@ -19,6 +19,8 @@ from bodyself.model import Model
 STIMULUS = "stimulus as read"
 TAKEN = {"model", "participant", "parameter", "response", "trials", "status", "family", "table"}
 TAKEN |= {"estimate", "lower", "upper", "observed", "predicted", "unit", "kind", "chain", "draw"}
+TAKEN |= {"spread", "spread_lower", "spread_upper", "scale", "participants", "rhat"}
+TAKEN |= {"effective_draws", "maximum", "pooled", "pooled_lower", "pooled_upper"}
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ A contrast compares typical people on the quantity's own scale, draw by draw.
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -28,6 +28,7 @@ DIFFERENCE_SCALE, SLOPE_SCALE = math.sqrt(2) / 2, math.sqrt(2) / 4
 OK = "ok"
 EMPTY = "a condition has no data"
 ALONE = "a group has only one person"
+BOUND = "the data give only a bound in one condition"
 CONSTANT = "the covariate does not vary within the groups"
 UNCONVERGED = "the chains did not converge"
 UNIDENTIFIED = "the data do not identify this quantity"
@@ -39,6 +40,7 @@ class Contrasts:
 
     own: Measured
     estimate: Estimate | None
+    bounds: Sequence[int] = ()  # the conditions in which a lone participant has only a bound
 
     def rows(self, covariates: Mapping[str, Covariate]) -> Iterator[dict[str, Any]]:
         for question in questions(self.own.levels):
@@ -106,7 +108,7 @@ class Contrasts:
         status = OK if self.estimate.identified[weights != 0].all() else UNIDENTIFIED
         if any(group.people < 2 for group in groups) and self.own.entries["person"].nunique() > 1:
             status = ALONE
-        return interval(draws) | {"status": status}
+        return interval(draws) | {"status": BOUND if weights[list(self.bounds)].any() else status}
 
     def _groups(self, question: Question, weights: np.ndarray, paired: list[str]) -> list["_Group"]:
         """The separate sets of people in a question, with each person's own part of it."""
@@ -119,7 +121,6 @@ class Contrasts:
         for levels, conditions in apart.items():
             entries = self.own.entries[self.own.entries["condition"].isin(conditions)]
             weight, scores = question.weight(dict(levels)), np.empty((1, 0))
-            people = entries["person"].nunique()
             if details:
                 entries = entries[~details.guessing[entries["person"]]]
                 wide = entries.reset_index().pivot(
@@ -129,7 +130,7 @@ class Contrasts:
                 scores = details.values[:, complete] @ (
                     weights[wide.columns.to_numpy(int)] / weight
                 )
-            groups.append(_Group(weight, people, scores))
+            groups.append(_Group(weight, entries["person"].nunique(), scores))
         return groups
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bodyself.analysis.comparison import leading_models
-from bodyself.analysis.contrasts import OK
+from bodyself.analysis.contrasts import OK, UNCONVERGED, UNIDENTIFIED
 
 MOST_SENTENCES = 12
 MOST_NAMED = 24  # people in a sentence. The saved results name them all.
@@ -49,15 +49,20 @@ def headlines(
 def differences(
     contrasts: pd.DataFrame, models: Sequence[str], run: Mapping[str, Any]
 ) -> list[str]:
-    """A sentence for each quantity and question. Simple effects follow a clear interaction."""
+    """A sentence for each quantity and question.
+
+    Simple effects get one where their interaction is clear, or their main effect cannot be given.
+    """
     rows = headlines(contrasts, QUESTION, models, run)
-    sound = rows[rows["status"] == OK]
+    sound, unsound = rows[rows["status"] == OK], rows[(rows["status"] != OK) & (rows["at"] == "")]
     crossed = {(x.parameter, x.column) for x in sound.itertuples() if _clear(x)}
+    lacking = {(x.parameter, x.column) for x in unsound.itertuples()}
 
     def wanted(row: Any) -> bool:
         other = str(row.at).partition("=")[0]
         both = f"{row.column} × {other}", f"{other} × {row.column}"
-        return not row.at or any((row.parameter, name) in crossed for name in both)
+        interacts = any((row.parameter, name) in crossed for name in both)
+        return not row.at or interacts or (row.parameter, row.column) in lacking
 
     shown = [row for row in sound.itertuples() if wanted(row)]
     if len(shown) > MOST_SENTENCES:  # No clear result may be cut for want of room.
@@ -65,7 +70,20 @@ def differences(
     sentences = _capped([_difference(row) for row in shown], "contrasts")
     if len(shown) > 1:
         sentences.append("The intervals are not adjusted for the number of comparisons.")
-    return sentences + _withheld(rows[rows["at"] == ""], "contrast")
+    for column, own in unsound.groupby("column", sort=False):
+        simple = ((sound["column"] == column) & (sound["at"] != "")).any()
+        sentences += _withheld(own, f"{'overall ' if simple else ''}contrast by {column}")
+    # In a joint fit, a difference that the data cannot show may pass for one that they can.
+    joint = [
+        name
+        for name in sound["model"].unique()
+        if run.get("models", {}).get(name, {}).get("identified")
+    ]
+    vague = unsound[(unsound["status"] == UNIDENTIFIED) & unsound["model"].isin(joint)]
+    if len(vague):
+        names = listed(vague["parameter"].unique())
+        sentences.append(f"The other contrasts assume no large difference in {names}.")
+    return sentences
 
 
 def _clear(row: Any) -> bool:
@@ -116,14 +134,15 @@ def _withheld(rows: pd.DataFrame, what: str) -> list[str]:
     faults = rows[rows["status"] != OK].groupby(["model", "status"], sort=False)["parameter"]
     return [
         f"{model}: no {what} is reported for {listed(names.unique(), 6)}: {status}."
+        + " Flagged people may be the cause." * (status == UNCONVERGED)
         for (model, status), names in faults
     ]
 
 
 def left_out(run: Mapping[str, Any], models: Sequence[str]) -> list[str]:
-    """Who these models' populations do not rest on, and why."""
+    """Whom these models' populations do not rest on, and why."""
     sentences = [
-        f"{listed(one['who'], MOST_NAMED)}: left out of {one['of']}, {one['why']}."
+        f"{listed(one['who'], MOST_NAMED)}: {one['why']}."
         for one in run.get("left_out", [])
         if one["model"] in models
     ]

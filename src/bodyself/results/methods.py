@@ -25,7 +25,9 @@ def methods(
     trials = counted(int(fits.groupby("model")["trials"].sum().max()), "trial")
     each = [*["participant"] * (people > 1), *(f"level of {name}" for name in run["by"])]
     apart = f", separately for each {listed(each)}" if each else ""
-    group = [*_comparison(comparison), *_population(population, run), *_contrasts(contrasts)]
+    group = run.get("group_methods")  # Results from an earlier format bring their own.
+    if group is None:
+        group = [*_comparison(comparison), *_population(population, run), *_contrasts(contrasts)]
     seed = f", seed {run['seed']}" if "seed" in run else ""
     return " ".join(
         [
@@ -36,7 +38,7 @@ def methods(
             "importance sampling or, where that was inefficient, by tempered sequential Monte "
             "Carlo. Estimates are posterior medians with central 95% intervals.",
             *_overdispersion(models),
-            *run.get("group_methods", group),
+            *group,
             *["Intervals were not adjusted for the number of comparisons."] * (len(contrasts) > 0),
         ]
     )

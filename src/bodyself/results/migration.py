@@ -32,6 +32,9 @@ def from_format_1(tables: dict[str, pd.DataFrame], run: dict[str, Any]) -> None:
         at=at, effect_size=np.nan, bayes_factor=np.nan, status=status
     )
 
+    population = tables["population"]
+    population["status"] = population["status"].str.removeprefix("not pooled: ")
+
     run["notes"] = [*run["notes"], FORMAT_1_NOTE]
     run["group_methods"] = _methods(tables["comparison"], contrasts)
 
