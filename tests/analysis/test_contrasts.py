@@ -169,6 +169,13 @@ def test_a_model_with_a_while_loop_has_a_population_too():
     assert_like(row, stats.ttest_1samp(values.ravel(), 0))
 
 
+def test_what_the_data_do_not_identify_is_withheld_and_named_as_an_assumption():
+    idle = replace(GAUGE, parameters={**GAUGE.parameters, "idle": Parameter(Normal())})
+    study = bodyself.fit(table(people([0, 1]), task="ab"), idle, by="task")
+    assert study.contrasts["status"].tolist() == ["ok", "the data do not identify this quantity"]
+    assert "The other contrasts assume no large difference in idle." in words(study)
+
+
 def test_a_varied_parameter_is_compared_like_a_column_of_fits():
     values = people([0, 1])
     [(_, row)] = bodyself.fit(

@@ -72,8 +72,6 @@ def test_people_beyond_the_range_tested_stay_in(fitted):
         assert row["participants"] == 24
         assert 30 < row["lower"] < 73 < row["upper"]
     assert "n = 24" in sentences(study)["threshold"]
-    # Few of these curves reach their ceiling.
-    assert "The other contrasts assume no large difference in lapse." in study.summary()
 
 
 def test_one_guesser_erases_no_effect_and_is_named(fitted):

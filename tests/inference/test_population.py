@@ -140,9 +140,9 @@ class TestWithoutData:
 
     def test_they_run_longer_only_when_they_must(self):
         usual = self.sample(chains.THOROUGH)[1]
-        longer = self.sample(replace(chains.THOROUGH, means=chains.Standard(1.05, 8000)))[1]
+        longer = self.sample(replace(chains.THOROUGH, means=chains.Standard(1.05, 2000)))[1]
         assert usual.sds.shape[1] == chains.THOROUGH.blocks * chains.BLOCK < longer.sds.shape[1]
-        assert chains.diagnose(longer.coefficients)[1].min() >= 8000
+        assert chains.diagnose(longer.coefficients)[1].min() >= 2000
         assert len(np.concatenate(longer.values)) == len(np.concatenate(usual.values)) == 400
 
 

@@ -129,7 +129,9 @@ def diagnose(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     ranks = rankdata(draws.reshape(-1, *draws.shape[2:]), axis=0)
     normal = ndtri((ranks - 0.5) / len(ranks)).reshape(draws.shape)
     with np.errstate(all="ignore"):
-        return split_gelman_rubin(normal), np.abs(effective_sample_size(normal))
+        # Draws that alternate about the mean have a size beyond their number, or below 0.
+        effective = np.minimum(np.abs(effective_sample_size(normal)), len(ranks))
+        return split_gelman_rubin(normal), effective
 
 
 def _enough(hierarchy: Hierarchy, draws: Draws, effort: Effort) -> bool:
