@@ -185,8 +185,10 @@ class _Chain:
         def log_uniform(count: int) -> np.ndarray:
             return -random.standard_exponential((BLOCK, count))
 
+        traits = state.latents.shape[1] - size * state.place.points.shape[1]
         variables = {
-            "traits": state.latents.shape[1] - size * state.place.points.shape[1],
+            "traits": traits,
+            "traits again": traits,
             "deviations": size,
             "population": len(state.coefficients) + len(state.sds),
         }
@@ -224,6 +226,8 @@ def _initial(hierarchy: Hierarchy, start: np.ndarray) -> State:
     units = {"traits": len(points), "population": 1}
     if structure.free[:, -len(structure.centre) :].any():
         units["deviations"] = points[..., 0].size
+    else:  # People get two moves a sweep in any case.
+        units["traits again"] = len(points)
     # The likelihood is not yet known, so the first step is taken whatever it finds.
     place = Place(points, np.full(points.shape[:2], IMPOSSIBLE), np.zeros_like(points))
     angles = {kind: np.full(count, 0.05) for kind, count in units.items()}

@@ -106,7 +106,10 @@ def sweep(
     scales = structure.scales(sds)[structure.group]
     own, deviations = latents[:, :traits], latents[:, traits:]
     basis = structure.loading[:, :traits] * scales[:, None, :traits]
-    place, own = move("traits", partial(_jump, evaluate, surrogate, if_guessing), place, own, basis)
+    jump = partial(_jump, evaluate, surrogate, if_guessing)
+    place, own = move("traits", jump, place, own, basis)
+    if "traits again" in angles:
+        place, own = move("traits again", jump, place, own, basis)
     guessing = noise["guessing"] < if_guessing - place.log_likelihood.sum(1)
 
     hamiltonian = partial(_hamiltonian, evaluate, surrogate.overall, 1.0 - guessing)
