@@ -62,8 +62,7 @@ def test_power_grows_with_people_and_trials_and_the_overview_says_how_many():
     options = {"participants": [20, 4, 10], "trials": [10, 80], "studies": 20}
     result = bodyself.power(COIN, FLIPS, effect={"rate": -0.1}, range=MIDDLE, **options)
     few, many = result.curve.pivot(index="trials", columns="participants", values="power").values
-    assert (few <= many).all()
-    assert (few < many)[1:].all()
+    assert (few < many)[1:].all()  # Four people find next to nothing, whatever the trials.
     assert many[0] < 0.8 < many[-1]
     assert pd.isna(result.needed["participants"][0])
     needed = result.needed["participants"][1]

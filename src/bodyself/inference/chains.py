@@ -19,6 +19,7 @@ from bodyself.kernels.threads import in_threads
 from bodyself.model.compiled import Compiled
 
 BLOCK = 50  # sweeps in one compiled call
+FEW = 8  # people, whose chains mix worst and cost least, and so may run four times as long
 ADAPTATION = 0.4  # how fast the steps' lengths are tuned during the warm-up
 
 Block = Callable[[State, dict[str, Any]], tuple[State, State]]
@@ -107,7 +108,7 @@ def sample(
         explored = [state for stage in stages[(done + 1) // 3 :] for state in stage]
         surrogate = _learned(explored)
     warm_up(surrogate, if_guessing, ADAPTATION / 2)
-    for doubling in range(effort.doublings + 1):
+    for doubling in range(effort.doublings + 1 + (2 if hierarchy.people <= FEW else 0)):
         if doubling:  # The chains may since have found places that the surrogate lacks.
             surrogate = _learned([*explored, *(x for chain in chains for x in chain.kept)])
         block = partial(run, jax.device_put(surrogate), if_guessing, 0.0)
