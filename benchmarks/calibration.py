@@ -37,7 +37,10 @@ class Group:
 
 @dataclass(frozen=True, eq=False)
 class Scenario:
-    """`null` and `effect` each name a quantity and the column of its contrast."""
+    """`null` and `effect` each name a quantity and the column of its contrast.
+
+    Where the design cannot tell the two apart, no analysis is calibrated, and there is no `target`.
+    """
 
     name: str
     groups: dict
@@ -46,6 +49,7 @@ class Scenario:
     truth: float
     trials: int = 24
     traits: np.ndarray = field(default_factory=TRAITS.copy)
+    target: bool = True
 
     def simulated(self, random):
         tables = []
@@ -106,6 +110,21 @@ SCENARIOS = [
         THRESHOLD,
         40,
     ),
+    Scenario(
+        "8 people, with ceilings of 0.98 and 0.70 that the stimuli barely reach",
+        paired(8, np.array([0, 0, 0, logit(0.3) - logit(0.02)]), np.array([50, -0.33, 0, 0])),
+        THRESHOLD,
+        ("lapse", "task"),
+        0.28,
+        target=False,
+    ),
+    Scenario(
+        "Two groups of 6",
+        {"a": Group(6, {"a": 0}), "b": Group(6, {"a": STEEPER})},
+        ("threshold", "group"),
+        ("slope", "group"),
+        0.0125,
+    ),
 ]
 
 
@@ -122,12 +141,13 @@ class Row:
     @property
     def met(self):
         calibrated = 2 <= self.alarms <= 8 and 92 <= self.covered <= 98
-        return calibrated and abs(self.ratio - 1) <= 0.1 and self.failed < 2
+        sound = calibrated and abs(self.ratio - 1) <= 0.1 and self.failed < 2
+        return sound or not self.scenario.target
 
     def __str__(self):
         null, effect = (f"`{x}` by {y}" for x, y in (self.scenario.null, self.scenario.effect))
         figures = f"{self.alarms:.1f}% | {effect} | {self.covered:.1f}% | {self.ratio:.2f}"
-        verdict = "met" if self.met else "MISSED"
+        verdict = ("met" if self.met else "MISSED") if self.scenario.target else "no target"
         return f"| {self.scenario.name} | {null} | {figures} | {self.failed:.1f}% | {verdict} |"
 
 

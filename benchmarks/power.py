@@ -58,7 +58,7 @@ def short_cut():
     """The same studies, judged by the short chain and by one as long as those of `fit` together."""
     options = {"effect": {"threshold": 15}, "effect_sd": 15, "participants": 20, "studies": 100}
     short = bodyself.power("psychometric", DESIGN, range=RANGES, **options).curve.iloc[0]
-    with patch.object(power, "QUICK", replace(THOROUGH, chains=1, blocks=24, kept=0, doublings=0)):
+    with patch.object(power, "QUICK", replace(THOROUGH, chains=1, blocks=24, kept=0, most=24)):
         long = bodyself.power("psychometric", DESIGN, range=RANGES, **options).curve.iloc[0]
     note = f"power {short.power:.0%} and {long.power:.0%}; "
     note += f"margin {short.margin:.1f} and {long.margin:.1f} ms"

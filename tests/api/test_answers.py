@@ -6,6 +6,8 @@ The expected values are the truth, or those of a joint fit by NUTS.
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
+from scipy.special import expit
 
 import bodyself
 
@@ -84,9 +86,23 @@ def test_one_guesser_erases_no_effect_and_is_named(fitted):
     assert f"{left_out['who'][0]}: counted in the population" in study.summary()
 
 
+def test_a_lower_ceiling_that_is_barely_reached_is_no_earlier_threshold():
+    table = pd.MultiIndex.from_product(
+        [range(8), ["a", "b"], range(0, 501, 100)], names=["participant", "cond", "delay"]
+    ).to_frame(index=False)
+    rise = expit(0.015 * (table["delay"] - 265 - 10 * table["participant"]))
+    rate = 0.02 + np.where(table["cond"] == "a", 0.96, 0.68) * rise
+    table = table.assign(trials=24, detected=(24 * rate).round())
+    found = contrast(bodyself.fit(table, "psychometric", by="cond"), "threshold")
+    assert found["lower"] < 0 < found["upper"]
+
+
 def test_unequal_spreads_make_no_difference(fitted):
     study = fitted("unequal-spread", by="group", pool=True)
-    assert_near(contrast(study, "threshold"), [19, -8, 51], 7)
+    own = study.parameters.query("model == 'psychometric' and parameter == 'threshold'")
+    first, second = (x["estimate"] for _, x in own.groupby("group"))
+    welch = stats.ttest_ind(second, first, equal_var=False).confidence_interval()
+    assert_near(contrast(study, "threshold"), [19, *welch], 5)
     assert "no clear difference" in sentences(study)["threshold"]
 
 

@@ -52,7 +52,7 @@ def test_power_agrees_with_a_loop_over_simulate_and_fit(groups):
 
 @pytest.mark.parametrize(("groups", "spread"), [(False, 0.1), (True, 0)])
 def test_with_no_true_difference_about_one_study_in_twenty_finds_one(groups, spread):
-    options = {"effect_sd": spread, "groups": groups, "participants": 16, "studies": 250}
+    options = {"effect_sd": spread, "groups": groups, "participants": 6, "studies": 250}
     result = bodyself.power(COIN, FLIPS, effect={"rate": 0}, range=MIDDLE, **options)
     assert 0.02 <= result.curve["power"].item() <= 0.08
     assert "false alarms" in result.overview()
@@ -62,7 +62,7 @@ def test_power_grows_with_people_and_trials_and_the_overview_says_how_many():
     options = {"participants": [20, 4, 10], "trials": [10, 80], "studies": 20}
     result = bodyself.power(COIN, FLIPS, effect={"rate": -0.1}, range=MIDDLE, **options)
     few, many = result.curve.pivot(index="trials", columns="participants", values="power").values
-    assert (few < many)[1:].all()  # Four people find next to nothing, whatever the trials.
+    assert (few < many).all()
     assert many[0] < 0.8 < many[-1]
     assert pd.isna(result.needed["participants"][0])
     needed = result.needed["participants"][1]

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpyro.distributions import Binomial, HalfNormal, Normal
+from numpyro.distributions import Binomial, HalfNormal, Normal, Uniform
 from scipy import stats
 from scipy.special import betaln, expit, logit
 from speech_model import SHIFTING, speech_trials
@@ -78,9 +78,17 @@ def test_the_whole_model_agrees_with_nuts_on_a_skewed_and_a_bounded_quantity(flo
         def normal(name, *shape):
             return numpyro.sample(name, Normal().expand([*shape, 2]))
 
-        means = centre + scale * (normal("shared") + normal("own", 2, 2)) / np.sqrt(2)
-        traits = numpyro.sample("traits", HalfNormal(scale).expand([2, 1, 2]))
-        deviations = numpyro.sample("deviations", HalfNormal(scale / 3).expand([2, 2, 2]))
+        def factor(name, *shape):  # The sampler has the midpoints of 11 equal parts of this range.
+            return 2 ** numpyro.sample(name, Uniform(-5.25, 0.25).expand(shape))
+
+        def sds(name, *shape):
+            own = numpyro.sample(f"{name} each", HalfNormal(scale).expand([*shape, 2]))
+            return factor(f"{name} factor", 2) * own
+
+        own, difference = normal("own", 2, 2), jnp.array([1, 5 * factor("floors")])
+        means = centre + scale * normal("shared") + difference * (own - own.mean((0, 1))) / 2**0.5
+        traits = numpyro.deterministic("traits", sds("traits", 2, 1))
+        deviations = numpyro.deterministic("deviations", sds("deviations", 2, 2) / 2)
         x = means[group] + standard[:, None, None] * scale / 2 * normal("slopes")
         x += traits[group] * normal("z", people, 1) + deviations[group] * normal("w", people, 2)
         steep, floor = jnp.exp(x[..., :1]), jax.nn.sigmoid(x[..., 1:])
@@ -133,10 +141,16 @@ class TestWithoutData:
     def test_the_chains_draw_from_the_prior(self):
         hierarchy, draws = self.sample(replace(chains.THOROUGH, blocks=40))
         means = hierarchy.typical(draws.coefficients).reshape(-1, 2)
-        assert stats.kstest(means[::5, 0], stats.norm(3, 2).cdf).pvalue > 0.001
-        assert np.diff(means).std() == pytest.approx(1.5, rel=0.05)
-        for sd in draws.sds.reshape(-1, 3)[::5].T:
-            assert stats.kstest(sd, stats.halfnorm.cdf).pvalue > 0.001
+        trait, *deviations = draws.sds.reshape(-1, 3).T
+        assert stats.kstest(means[::5].mean(1), stats.norm(3, 2).cdf).pvalue > 0.001
+        assert stats.kstest(trait[::5], stats.halfnorm.cdf).pvalue > 0.001
+
+        def batched(x):
+            return stats.halfnorm.cdf(x[:, None] / np.geomspace(1 / 32, 1, 11)).mean(1)
+
+        for size in (np.abs(np.diff(means)[:, 0]) / 1.5, *deviations):
+            assert stats.kstest(size[::40], batched).pvalue > 0.001
+        assert stats.spearmanr(*deviations).statistic > 0.3
 
     def test_they_run_longer_only_when_they_must(self):
         usual = self.sample(chains.THOROUGH)[1]
@@ -154,7 +168,7 @@ class TestWithoutData:
 )
 def test_a_scope_ties_the_values_that_it_should(scopes, tasks, groups, seed):
     slots = [
-        Slot(str(i), {"task": str(task)} if scope == "condition" else {}, 0, 1, 1, 1, scope)
+        Slot(str(i), {"task": str(task)} if scope == "condition" else {}, 0, 1, 1, None, scope)
         for task in range(tasks)
         for i, scope in enumerate(scopes)
     ]

@@ -50,7 +50,7 @@ def fit_derived(quantity: str, prior: Prior, found: Sequence[Arrays], request: R
     centre, scale = centre_and_scale(prior.draws)
     scale = scale or prior.draws.std()
     slots = [
-        Slot(quantity, {**repeat, **levels}, centre, scale, scale, scale)
+        Slot(quantity, {**repeat, **levels}, centre, scale, scale)
         for repeat in conditions.repeats
         for levels in varied.values()
     ]

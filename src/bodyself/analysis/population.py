@@ -146,8 +146,8 @@ def _slots(model: Model, prior: np.ndarray, conditions: Conditions) -> list[Slot
         for name, centre, scale in zip(model.free_names, *centre_and_scale(prior), strict=True):
             own, (plain, varied) = model.parameters[name], origins.get(name, (name, {}))
             levels = {**repeat, **varied} if own.scope == "condition" else varied
-            spread, difference = own.spread or scale, own.difference or scale
-            slots.append(Slot(plain, levels, centre, scale, spread, difference, own.scope))
+            spread = own.spread or scale
+            slots.append(Slot(plain, levels, centre, scale, spread, own.difference, own.scope))
     return slots
 
 

@@ -24,7 +24,7 @@ TOGETHER = 400  # tables that share their prior draws
 CONDITION = "simulated condition"
 
 # One short chain, whose error is small beside the scatter of a contrast between studies.
-QUICK = Effort(1, 2, 6, 2, 0, Standard(math.inf, 15), Standard(math.inf, 0))
+QUICK = Effort(1, 2, 6, 24, 0, Standard(math.inf, 15), Standard(math.inf, 0))
 
 Task = tuple[int, int]
 """The position of a number of trials, and the first of a block of studies."""

@@ -1,5 +1,6 @@
 """The population's Markov chains: their start, their warm-up, and how long they run."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +13,7 @@ from numpyro.diagnostics import effective_sample_size, split_gelman_rubin
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
-from bodyself.inference.structure import Hierarchy
+from bodyself.inference.structure import FACTORS, Hierarchy
 from bodyself.inference.surrogate import Surrogate
 from bodyself.inference.sweep import IMPOSSIBLE, Noise, Place, State, sweep
 from bodyself.kernels.threads import in_threads
@@ -20,6 +21,7 @@ from bodyself.model.compiled import Compiled
 
 BLOCK = 50  # sweeps in one compiled call
 FEW = 8  # people, whose chains mix worst and cost least, and so may run four times as long
+GROWTH = 1.4  # of a run that is not yet enough
 ADAPTATION = 0.4  # how fast the steps' lengths are tuned during the warm-up
 
 Block = Callable[[State, dict[str, Any]], tuple[State, State]]
@@ -41,7 +43,7 @@ USABLE = Standard(1.05, 100)  # Short of this, a number is not reported.
 
 @dataclass(frozen=True)
 class Effort:
-    """Chains warm up and then run for so many blocks, and twice as long until they are enough.
+    """Chains warm up, run for so many `blocks`, and go on until they are enough, up to `most`.
 
     They aim at one standard for the `means`, their differences and the slopes, and at another for
     the `spreads`. Of every person's values, `kept` draws are kept.
@@ -50,13 +52,13 @@ class Effort:
     chains: int
     warm_up: int
     blocks: int
-    doublings: int
+    most: int
     kept: int
     means: Standard
     spreads: Standard
 
 
-THOROUGH = Effort(4, 5, 6, 4, 400, Standard(1.04, 250), Standard(1.045, 110))
+THOROUGH = Effort(4, 5, 6, 96, 400, Standard(1.04, 250), Standard(1.045, 110))
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ def sample(
     constants = jax.device_put((likelihood.data, hierarchy.structure))
     run = partial(likelihood.compiled.call, _block, None, _Static(likelihood.function), *constants)
     chains = [
-        _Chain(hierarchy, start, np.random.default_rng([seed, number]))
+        _Chain(hierarchy, start, effort.kept // len(starts), np.random.default_rng([seed, number]))
         for number, start in enumerate(starts)
     ]
     points = chains[0].state.place.points
@@ -108,16 +110,16 @@ def sample(
         explored = [state for stage in stages[(done + 1) // 3 :] for state in stage]
         surrogate = _learned(explored)
     warm_up(surrogate, if_guessing, ADAPTATION / 2)
-    for doubling in range(effort.doublings + 1 + (2 if hierarchy.people <= FEW else 0)):
-        if doubling:  # The chains may since have found places that the surrogate lacks.
-            surrogate = _learned([*explored, *(x for chain in chains for x in chain.kept)])
+    blocks, most = effort.blocks, effort.most * (4 if hierarchy.people <= FEW else 1)
+    while True:
         block = partial(run, jax.device_put(surrogate), if_guessing, 0.0)
-        blocks, kept = effort.blocks << doubling, effort.kept // len(chains)
-        extend = partial(_Chain.extended, block=block, blocks=blocks, kept=kept)
+        extend = partial(_Chain.extended, block=block, blocks=blocks)
         draws = Draws(*map(np.array, zip(*in_threads(extend, chains), strict=True)))
-        if _enough(hierarchy, draws, effort):
-            break
-    return draws
+        if blocks >= most or _enough(hierarchy, draws, effort):
+            return draws
+        blocks = min(math.ceil(GROWTH * blocks), most)
+        # The chains may have found places that the surrogate lacks.
+        surrogate = _learned([*explored, *(x for chain in chains for x in chain.thinned())])
 
 
 def _learned(states: list[State]) -> Surrogate:
@@ -145,31 +147,38 @@ def _enough(hierarchy: Hierarchy, draws: Draws, effort: Effort) -> bool:
 
 class _Chain:
     def __init__(
-        self, hierarchy: Hierarchy, start: np.ndarray, random: np.random.Generator
+        self, hierarchy: Hierarchy, start: np.ndarray, wanted: int, random: np.random.Generator
     ) -> None:
         self.random, self.people = random, hierarchy.people
         self.state = _initial(hierarchy, start)
         structure = hierarchy.structure
         self.counts = (structure.free > 0).sum(1)[structure.group].sum(0)  # of latents, by SD
+        self.batches = structure.batches.shape[1]
         self.blocks: list[tuple[np.ndarray, np.ndarray]] = []
         self.kept: list[State] = []
+        self.wanted, self.every = wanted, 1  # states to keep, and the sweeps between them
         self.guesses = np.zeros(self.people)
 
     def warm_up(self, block: Block) -> list[State]:
         return _states(self._advance(block), range(2, BLOCK, 3))
 
-    def extended(self, block: Block, blocks: int, kept: int) -> tuple[np.ndarray, ...]:
-        """The draws of a run that has now lasted so many blocks, twice as many as before."""
-        every = max(1, blocks * BLOCK // max(kept, 1))
-        self.kept = self.kept[::2]
+    def extended(self, block: Block, blocks: int) -> tuple[np.ndarray, ...]:
+        """The draws of a run that has now lasted so many blocks."""
         for done in range(len(self.blocks), blocks):
             path = self._advance(block)
             self.blocks.append((path.coefficients, np.abs(path.sds)))
             self.guesses += path.guessing[:, : self.people].mean(0)
-            self.kept += _states(path, range(-done * BLOCK % every, BLOCK, every)[:kept])
+            if self.wanted:
+                self.kept += _states(path, range(-done * BLOCK % self.every, BLOCK, self.every))
+                while len(self.kept) >= 2 * self.wanted:
+                    self.kept, self.every = self.kept[::2], 2 * self.every
         coefficients, sds = map(np.concatenate, zip(*self.blocks, strict=True))
-        values = [state.place.points[: self.people].reshape(self.people, -1) for state in self.kept]
+        values = [x.place.points[: self.people].reshape(self.people, -1) for x in self.thinned()]
         return coefficients, sds, np.array(values), self.guesses / blocks
+
+    def thinned(self) -> list[State]:
+        """As many states as are wanted, evenly spaced along the run."""
+        return [self.kept[i * len(self.kept) // self.wanted] for i in range(self.wanted)]
 
     def _advance(self, block: Block) -> State:
         self.state, path = block(self.state, self._noise())
@@ -201,6 +210,7 @@ class _Chain:
         }
         noise["values"] = normal(*state.coefficients.shape), normal(*state.latents.shape)
         noise["guessing"] = random.logistic(size=(BLOCK, len(state.guessing)))
+        noise["batches"] = random.gumbel(size=(BLOCK, self.batches, len(FACTORS)))
         chi_squared = random.chisquare(self.counts, (BLOCK, len(self.counts)))
         return noise | {"effects": (chi_squared, log_uniform(len(self.counts)))}
 

@@ -9,20 +9,28 @@ levels share.
 
 Everything is written in standard normal variables. `coefficients` give the means and slopes, `sds`
 (whose sign means nothing) the SDs, and each person's `latents` their traits and deviations.
+
+Some coefficients and SDs form a batch (Gelman 2005), whose priors are narrower by a shared, unknown
+factor. Independent priors on several SDs would all but rule out that their sum is small.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import helmert
 
 from bodyself.inference.batches import padded
 
 # The priors, in units of a parameter's `scale`.
 SLOPE = 0.5  # SD of the change for one SD of a covariate
-WITHIN = 1 / 3  # of the SD within a person, beside that of traits; ½ was cautious in calibration
+WITHIN = 0.5  # of the SD within a person, beside that of traits
+FACTORS = np.geomspace(
+    1 / 32, 1, 11
+)  # a batch's, equally likely; tuned on `benchmarks/calibration`
 NONE = 1e-4  # stands for an SD of 0, which keeps every covariance invertible
 
 
@@ -30,8 +38,9 @@ NONE = 1e-4  # stands for an SD of 0, which keeps every covariance invertible
 class Slot:
     """One of a person's values: a parameter, at the `levels` of the within-person columns.
 
-    Its mean has the prior Normal(`centre`, `scale`), and differs from another condition's with the
-    SD `difference`. The SD of its traits is HalfNormal(`spread`).
+    Its mean over the conditions has the prior Normal(`centre`, `scale`). Two conditions differ with
+    the SD `scale`, or with `difference` times a batch's factor. The SD of its traits is
+    HalfNormal(`spread`).
     """
 
     parameter: str
@@ -39,7 +48,7 @@ class Slot:
     centre: float
     scale: float
     spread: float
-    difference: float
+    difference: float | None = None
     scope: str = "condition"
 
     def key(self, *columns: str) -> Hashable:
@@ -60,6 +69,7 @@ class Structure(NamedTuple):
     fixed: Any  # groups × latents
     free: Any  # groups × latents × sds
     group: Any  # people
+    batches: Any  # (coefficients and sds) × batches, of 0 and 1
 
     def scales(self, sds: Any) -> Any:
         """The SD of each latent in each group."""
@@ -81,12 +91,12 @@ class Hierarchy:
     ) -> "Hierarchy":
         """`group` numbers each person's from 0; `covariates` are people's standard scores."""
         groups, people = group.max() + 1, len(group)
-        means, slopes = _coefficients(slots, groups, len(covariates))
+        means, slopes, shrunk = _coefficients(slots, groups, len(covariates))
         design = np.zeros((padded(people), *means.shape[1:]))
         design[:people] = means[group] + np.tensordot(
             np.reshape(covariates, (-1, people)), slopes, (0, 0)
         )
-        loading, spreads, shared = _latents(slots)
+        loading, spreads, shared, kinds = _latents(slots)
         scales = np.array([slots[i].scale for i in loading.argmax(0)])
         fixed = np.vstack([np.tile(NONE * scales * (spreads == 0), (groups, 1)), scales])
         own = _indicators(shared) * spreads[:, None]
@@ -94,7 +104,11 @@ class Hierarchy:
         free = np.kron(np.eye(groups + 1, groups), own).reshape(groups + 1, len(own), -1)
         centre = np.array([slot.centre for slot in slots])
         group = np.append(group, np.full(len(design) - people, groups))
-        return cls(Structure(centre, design, loading, fixed, free, group), means, slopes, people)
+        batches = _indicators([*shrunk, *[kinds[i] for i in own.argmax(0)] * groups])
+        named, of_sds = np.not_equal(shrunk, "") @ batches[: len(shrunk)], batches[len(shrunk) :]
+        batches = batches[:, (named > 0) | (of_sds.sum(0) > 1)]  # A lone SD keeps its own prior.
+        structure = Structure(centre, design, loading, fixed, free, group, batches)
+        return cls(structure, means, slopes, people)
 
     def typical(self, coefficients: np.ndarray) -> np.ndarray:
         """The mean of each slot: ... × groups × slots."""
@@ -110,15 +124,18 @@ class Hierarchy:
         return np.sqrt(scales**2 @ self.structure.loading.T)
 
 
-def _coefficients(slots: Sequence[Slot], groups: int, covariates: int) -> tuple[np.ndarray, ...]:
-    """What each standard normal coefficient adds to the means, and to the slopes."""
+def _coefficients(slots: Sequence[Slot], groups: int, covariates: int) -> tuple[Any, ...]:
+    """What each standard normal coefficient adds to the means and to the slopes; and its batch."""
     cells = [(group, slot) for group in range(groups) for slot in slots]
     distinct = _indicators([_mean_key(group, slot) for group, slot in cells])
     first = [cells[i][1] for i in distinct.argmax(0)]
-    parameter = _indicators([slot.parameter for slot in first])
-    own = np.array([(slot.difference / slot.scale) ** 2 / 2 for slot in first])
-    root = np.linalg.cholesky(np.maximum(1 - own, 0) * (parameter @ parameter.T) + np.diag(own))
-    means = (distinct * [slot.scale for slot in first] @ root).reshape(groups, len(slots), -1)
+    columns, batches = [], []
+    for own in _indicators([slot.parameter for slot in first]).T > 0:
+        alike = list(compress(first, own))
+        differences = helmert(len(alike)) * [(x.difference or x.scale) / 2**0.5 for x in alike]
+        columns.append(distinct[:, own] @ np.vstack([[x.scale for x in alike], differences]).T)
+        batches += ["", *[alike[0].parameter if alike[0].difference else ""] * len(differences)]
+    means = np.hstack(columns).reshape(groups, len(slots), -1)
 
     sizes = np.array([SLOPE * slot.scale * (slot.scope != "everyone") for slot in slots])
     each = _indicators([slot.parameter for slot in slots]) * sizes[:, None]
@@ -128,6 +145,7 @@ def _coefficients(slots: Sequence[Slot], groups: int, covariates: int) -> tuple[
     return (
         np.pad(means, [(0, 0), (0, 0), (0, after)]),
         np.pad(slopes, [(0, 0), (0, 0), (before, 0)]),
+        batches + [""] * after,
     )
 
 
@@ -135,8 +153,9 @@ def _mean_key(group: int, slot: Slot) -> Hashable:
     return 0 if slot.scope == "everyone" else group, slot.key(*slot.levels)
 
 
-def _latents(slots: Sequence[Slot]) -> tuple[np.ndarray, np.ndarray, list[Hashable]]:
-    """The loading; each latent's prior spread, or 0; and keys, equal where latents share an SD.
+def _latents(slots: Sequence[Slot]) -> tuple[Any, ...]:
+    """The loading; each latent's prior spread, or 0; and keys, equal where latents share an SD, and
+    where their SDs are of one batch.
 
     A slot's levels are only those that it may differ between. Slots with the same levels are one
     value, so they share a latent, and have no deviations of their own.
@@ -165,6 +184,7 @@ def _latents(slots: Sequence[Slot]) -> tuple[np.ndarray, np.ndarray, list[Hashab
             spreads[loading.argmax(0)] * np.where(traits, 1, WITHIN), WITHIN * spreads * deviating
         ),
         [*(sd for _, sd in latents.values()), *range(len(slots))],
+        [*(sd for _, sd in latents.values()), *((slot.parameter, "deviation") for slot in slots)],
     )
 
 

@@ -18,7 +18,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.scipy.linalg import cho_solve, solve_triangular
 
-from bodyself.inference.structure import Structure
+from bodyself.inference.structure import FACTORS, Structure
 from bodyself.inference.surrogate import Surrogate
 
 ACCEPTED = 0.6  # the share of proposals that the warm-up aims for
@@ -119,16 +119,25 @@ def sweep(
     latents = jnp.hstack([own, deviations])
 
     by_sd = (structure.loading * latents[:, None]) @ structure.free[structure.group]
-    basis = jnp.concatenate([structure.design, by_sd], axis=-1)
-    place, both = move(
-        "population", partial(hamiltonian, LEAPS), place, jnp.append(coefficients, sds), basis
-    )
-    sds = both[len(coefficients) :]
+    both = jnp.append(coefficients, sds)
+    widths = _widths(structure.batches, both, noise["batches"])
+    basis = jnp.concatenate([structure.design, by_sd], axis=-1) * widths
+    place, both = move("population", partial(hamiltonian, LEAPS), place, both / widths, basis)
+    sds, of_sds = both[len(coefficients) :], widths[len(coefficients) :]
 
     values = place.points.reshape(people, -1)
-    coefficients, latents = _given_values(structure, values, sds, *noise["values"])
+    of_means = widths[: len(coefficients)]
+    narrowed = structure._replace(design=structure.design * of_means, free=structure.free * of_sds)
+    coefficients, latents = _given_values(narrowed, values, sds, *noise["values"])
     sds, latents = _given_effects(structure, sds, latents, *noise["effects"])
-    return State(place, coefficients, sds, latents, guessing, angles)
+    return State(place, coefficients * of_means, sds * of_sds, latents, guessing, angles)
+
+
+def _widths(batches: Array, variables: Array, gumbel: Array) -> Array:
+    """Each variable's prior SD: a draw of its batch's factor given the batch, or else 1."""
+    squares, sizes = (variables**2 @ batches)[:, None], batches.sum(0)[:, None]
+    log_posterior = -squares / (2 * FACTORS**2) - sizes * jnp.log(FACTORS)
+    return 1 + batches @ (jnp.asarray(FACTORS)[(log_posterior + gumbel).argmax(1)] - 1)
 
 
 def _evaluate(log_likelihood: LogLikelihood, data: Any, points: Array) -> Place:

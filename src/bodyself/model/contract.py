@@ -26,8 +26,8 @@ class Parameter:
 
     In the population, a parameter's `scope` says whether it has one value for everyone, one a
     person, or one a person and condition. `spread` is the scale of the half-normal prior on its SD
-    between people, and `difference` the prior SD of a difference between two conditions. Both are
-    on the unconstrained scale, and by default as wide as the `prior`.
+    between people, on the unconstrained scale; by default it is as wide as the `prior`. With a
+    `difference`, conditions are taken to differ little unless the data say so, by at most that SD.
     """
 
     prior: Distribution

@@ -25,10 +25,13 @@ from bodyself.observers.lapse import GUESSERS
 from bodyself.observers.stimuli import falling, log_spaced, stimuli
 
 # Each favours a few percent, and yields to data at a floor of ½ or a ceiling of ¾.
-GUESS = Parameter(LogitNormal(-3.0, 1.75), "", "the curve's floor (½ in forced choice)", 0.02)
-# Lapses are poorly measured, and a loose difference in them would take up one in the slope.
+# They are poorly measured, so a loose difference in them would take up one in the slope. With this
+# `difference`, tuned on `benchmarks/calibration`, it is small unless the data call for a large one.
+GUESS = Parameter(
+    LogitNormal(-3.0, 1.75), "", "the curve's floor (½ in forced choice)", 0.02, difference=5.0
+)
 LAPSE = Parameter(
-    LogitNormal(-3.5, 1.5), "", "how far the curve's ceiling lies below 1", 0.02, difference=0.75
+    LogitNormal(-3.5, 1.5), "", "how far the curve's ceiling lies below 1", 0.02, difference=5.0
 )
 
 
