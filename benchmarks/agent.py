@@ -7,10 +7,10 @@ import pandas as pd
 
 import bodyself
 from benchmarks.timing import Line, command, timed
-from bodyself.kernels.threads import in_threads
-from bodyself.rubber_hand.hypotheses import SIGNALS, rubber_hand
-from bodyself.rubber_hand.perception import Mind, Settings, follow
-from bodyself.rubber_hand.world import RUNS_TOGETHER, World
+from bodyself.agent.hypotheses import SIGNALS, rubber_hand
+from bodyself.agent.perception import Mind, Settings, follow
+from bodyself.agent.world import RUNS_TOGETHER, World
+from bodyself.runtime.threads import in_threads
 from tests.plain_agent import plain_step
 
 

@@ -11,19 +11,20 @@ from scipy.optimize import minimize
 import bodyself
 from benchmarks.cohorts import DELAYS, delay_counts, psignifit_seconds
 from benchmarks.timing import DATA, SPEECH, Line, command, timed
-from bodyself.analysis.comparison import leading_models
-from bodyself.api.setup import prepare
+from bodyself.fitting.comparison import leading_models
+from bodyself.fitting.curve_plots import curves_figure
+from bodyself.fitting.report import study_report
 from bodyself.inference.search import Search
 from bodyself.inference.target import Table, Target
 from bodyself.model.formula import Formula
-from bodyself.plots.curves import curves_figure
-from bodyself.plots.style import save_figure
-from bodyself.results.study_report import study_report
+from bodyself.output.style import save_figure
+from bodyself.setup.cohort import Cohort
+from bodyself.setup.prepare import prepare
 
 
 def search_of(counts, model="delay-hmm"):
     setup = prepare(counts, [model], {})
-    cohort = setup.cohort(["movement"])
+    cohort = Cohort.of(setup, ["movement"])
     target = Target(Formula.of(setup.models[0]))
     tables = [Table.of(one) for one in cohort.seen_by(setup.models[0])]
     return Search(target, tables, target.formula.prior_points(0))

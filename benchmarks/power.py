@@ -8,8 +8,8 @@ import pandas as pd
 import bodyself
 from benchmarks.cohorts import DELAYS, psignifit_seconds
 from benchmarks.timing import Line, command
-from bodyself.analysis import power
 from bodyself.inference.chains import THOROUGH
+from bodyself.planning import studies as power
 
 DESIGN = pd.DataFrame({"delay": DELAYS, "trials": 24})
 RANGES = {"threshold": (120, 280), "slope": (0.01, 0.04), "lapse": (0, 0.1)}

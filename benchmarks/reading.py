@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.timing import Line, python, timed
-from bodyself.api.setup import prepare
+from bodyself.setup.cohort import Cohort
+from bodyself.setup.prepare import prepare
 
 ROWS, FILES, TURNS = 5_000_000, 1_000, 9
 _MEMORY = "import sys; from benchmarks.reading import pooled; pooled(sys.argv[1])"
@@ -27,7 +28,7 @@ def trials(people, each, seed=0):
 
 def pooled(data):
     """All that `fit` does with the trials before it fits."""
-    return prepare(data, ["psychometric"], {}).cohort()
+    return Cohort.of(prepare(data, ["psychometric"], {}))
 
 
 def beside(what, data, against, baseline, rows, least=1 / 3):

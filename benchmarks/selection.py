@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from benchmarks.timing import Line, timed
-from bodyself.analysis.frequencies import random_effects
+from bodyself.fitting.frequencies import random_effects
 
 PEOPLE, STUDIES = 20, 400
 SURE = 0.95

@@ -7,50 +7,50 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bodyself.analysis.comparison import compare as compare
-    from bodyself.api.catalogue import check_model as check_model
-    from bodyself.api.catalogue import models as models
-    from bodyself.api.copying import examples as examples
-    from bodyself.api.fitting import fit as fit
-    from bodyself.api.illusion import illusion as illusion
-    from bodyself.api.power import power as power
-    from bodyself.api.recovering import recover as recover
-    from bodyself.api.reporting import report as report
-    from bodyself.api.running import explain as explain
-    from bodyself.api.running import predict as predict
-    from bodyself.api.running import simulate as simulate
-    from bodyself.api.tracking import track as track
+    from bodyself.agent.hypotheses import Hypotheses as Hypotheses
+    from bodyself.copying import examples as examples
     from bodyself.data import read as read
     from bodyself.errors import InputError as InputError
+    from bodyself.fitting.comparison import compare as compare
+    from bodyself.fitting.fit import fit as fit
+    from bodyself.fitting.study import Study as Study
+    from bodyself.fitting.study import load as load
     from bodyself.model import Caveat as Caveat
     from bodyself.model import Column as Column
     from bodyself.model import Model as Model
     from bodyself.model import Parameter as Parameter
     from bodyself.model import Quantity as Quantity
     from bodyself.papers.catalogue import reproduce as reproduce
-    from bodyself.results import Study as Study
-    from bodyself.results import load as load
-    from bodyself.rubber_hand.agent import Agent as Agent
-    from bodyself.rubber_hand.hypotheses import Hypotheses as Hypotheses
+    from bodyself.planning.power import power as power
+    from bodyself.recovery.recover import recover as recover
+    from bodyself.reporting import report as report
+    from bodyself.rubber_hand.illusion import illusion as illusion
+    from bodyself.setup.catalogue import check_model as check_model
+    from bodyself.setup.catalogue import models as models
+    from bodyself.simulation.simulate import explain as explain
+    from bodyself.simulation.simulate import predict as predict
+    from bodyself.simulation.simulate import simulate as simulate
+    from bodyself.tracking.agent import Agent as Agent
+    from bodyself.tracking.track import track as track
 
 _HOMES = {
-    "analysis.comparison": ["compare"],
-    "api.catalogue": ["check_model", "models"],
-    "api.copying": ["examples"],
-    "api.fitting": ["fit"],
-    "api.illusion": ["illusion"],
-    "api.recovering": ["recover"],
-    "api.power": ["power"],
-    "api.reporting": ["report"],
-    "api.running": ["explain", "predict", "simulate"],
-    "api.tracking": ["track"],
+    "agent.hypotheses": ["Hypotheses"],
+    "copying": ["examples"],
     "data": ["read"],
     "errors": ["InputError"],
+    "fitting.comparison": ["compare"],
+    "fitting.fit": ["fit"],
+    "fitting.study": ["Study", "load"],
     "model": ["Caveat", "Column", "Model", "Parameter", "Quantity"],
     "papers.catalogue": ["reproduce"],
-    "results": ["Study", "load"],
-    "rubber_hand.agent": ["Agent"],
-    "rubber_hand.hypotheses": ["Hypotheses"],
+    "planning.power": ["power"],
+    "recovery.recover": ["recover"],
+    "reporting": ["report"],
+    "rubber_hand.illusion": ["illusion"],
+    "setup.catalogue": ["check_model", "models"],
+    "simulation.simulate": ["explain", "predict", "simulate"],
+    "tracking.agent": ["Agent"],
+    "tracking.track": ["track"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 

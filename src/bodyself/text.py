@@ -1,6 +1,7 @@
 """Text to show: a user's own made safe, and counts in words."""
 
 import re
+from collections.abc import Iterable
 
 # What a terminal would obey, and the marks that reorder the text after them.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -14,3 +15,19 @@ def visible(text: str) -> str:
 def counted(count: int, noun: str) -> str:
     """`1 trial`, `4,608 trials`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    names = list(names)
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def cited(name: str, citation: str | None) -> str:
+    """`name (Author et al., 2022)`, from a reference that begins with authors and a year."""
+    found = re.match(r"(.+?) \((\d{4}[a-z]?|n\.d\.)\)", citation or "")
+    if not found:
+        return f"{name} ({citation})" if citation else name
+    authors = re.sub(r",.*", " et al.", found[1])
+    return f"{name} ({authors}, {found[2]})"

@@ -11,7 +11,7 @@ import xarray as xr
 
 import bodyself
 from bodyself import cli
-from bodyself.plots.style import plain
+from bodyself.output.style import plain
 
 PEOPLE = ["=1+1", "<b>", "$x^$", "[red]", "../a", "007", "NA", "a\x1b[2Jb", "参加者", "n\0l", "%41"]
 HAND, SIDE = "@hand $^$/x", "si\x07de"

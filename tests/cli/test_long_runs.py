@@ -11,8 +11,8 @@ import pytest
 from distributed import Client
 
 import bodyself
-from bodyself.analysis import recovery
 from bodyself.cli import main
+from bodyself.recovery import datasets as recovery
 
 MODEL = """
 import jax

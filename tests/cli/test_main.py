@@ -7,7 +7,7 @@ from unittest.mock import Mock
 
 import pandas as pd
 import pytest
-from results.made_up import made_up_study
+from made_up import made_up_study
 
 import bodyself
 from bodyself import cli

@@ -9,7 +9,8 @@ from scipy.stats import logistic, norm
 
 from bodyself import Column, Model, Parameter
 from bodyself.data.pooling import Trials
-from bodyself.inference import adaptive, shared, tempered
+from bodyself.inference import adaptive, tempered
+from bodyself.inference import prior_sampling as shared
 from bodyself.inference.mixture import Mixture
 from bodyself.inference.target import Table, Target
 from bodyself.model.formula import Formula

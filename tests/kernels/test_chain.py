@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bodyself.kernels import chain
-from bodyself.kernels.scope import in_scope
+from bodyself.runtime.scope import in_scope
 
 log_likelihood, filtered, smoothed = (
     in_scope(jax.jit(f)) for f in (chain.log_likelihood, chain.filtered, chain.smoothed)

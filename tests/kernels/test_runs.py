@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bodyself.kernels import chain, runs, small
-from bodyself.kernels.scope import in_scope
+from bodyself.runtime.scope import in_scope
 
 STEPS = 64
 share_of_run = jax.jit(runs.share_of_run, static_argnums=(2, 4))

@@ -11,12 +11,13 @@ from scipy import stats
 from scipy.special import logit
 
 import bodyself
-from bodyself.api.setup import prepare
 from bodyself.inference.target import Table, log_likelihood, log_terms
 from bodyself.model import Column, Model, Parameter
 from bodyself.model.formula import Formula, defaults
 from bodyself.model.priors import describe_prior
 from bodyself.observers import BUILT_IN, usual_models
+from bodyself.setup.cohort import Cohort
+from bodyself.setup.prepare import prepare
 
 DESIGN = pd.DataFrame({"delay": [100, 200, 500]})
 FALLING = DESIGN.assign(detected=[20, 10, 0], trials=20)
@@ -40,7 +41,15 @@ def scored(model, stimuli, **options):
     design = pd.DataFrame({"delay" if model == "delay-hmm" else "stimulus": stimuli, "detected": 0})
     setup = prepare(design, [model], options)
     [built] = setup.models
-    formula, table = Formula.of(built), Table.of(setup.cohort().seen_by(built)[0], len(stimuli))
+    formula, table = (
+        Formula.of(built),
+        Table.of(
+            Cohort.of(
+                setup,
+            ).seen_by(built)[0],
+            len(stimuli),
+        ),
+    )
     point = np.zeros(len(defaults(built)))
 
     def total(x):

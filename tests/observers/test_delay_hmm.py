@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy.special import expit, logit
 
 import bodyself
-from bodyself.kernels.scope import in_scope
 from bodyself.observers.delay_hmm import CAVEATS, CHAIN_PARAMETERS, derive, relabel
+from bodyself.runtime.scope import in_scope
 
 NAMES = list(CHAIN_PARAMETERS)
 SETTINGS = {"p_common": 0.5, "step": 10.0}

@@ -6,11 +6,11 @@ import pytest
 from scipy.stats import norm
 
 import bodyself
-from bodyself.api.setup import prepare
 from bodyself.cli import main
 from bodyself.kernels.chain import filtered
 from bodyself.observers.ownership import Hand, ownership, with_hands
-from bodyself.plots.beliefs import beliefs_figure
+from bodyself.setup.prepare import prepare
+from bodyself.simulation.belief_plots import beliefs_figure
 
 DESIGN = pd.DataFrame(
     [

@@ -6,8 +6,8 @@ import pytest
 from scipy.stats import norm
 
 import bodyself
-from bodyself.api.setup import prepare
 from bodyself.observers import usual_models
+from bodyself.setup.prepare import prepare
 
 DELAYS = pd.DataFrame({"delay": [-500, -300, -150, 0, 150, 300, 500]})
 

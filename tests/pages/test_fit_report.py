@@ -3,12 +3,12 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from results.made_up import made_up_study
+from made_up import made_up_study
 
 import bodyself
 from bodyself.cli import app, main
-from bodyself.results.methods import commands, methods
-from bodyself.results.study_report import study_report
+from bodyself.fitting.methods import commands, methods
+from bodyself.fitting.report import study_report
 
 NAMES = ["<b>bold</b>", "</script><!--", "$$x$$", "../a #1"]
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from bodyself.pages import frame
+from bodyself.output import page as frame
 
 NASTY = "</script><b>$$x$$<!--"
 

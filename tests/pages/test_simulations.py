@@ -9,7 +9,7 @@ import toys
 
 import bodyself
 from bodyself import cli
-from bodyself.results.illusion_report import illusion_report
+from bodyself.rubber_hand.report import illusion_report
 
 NASTY = "</script><b>$x$"
 DESIGN = pd.DataFrame({"distance": [1.0, 2.0], "trials": 4})

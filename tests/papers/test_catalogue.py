@@ -1,7 +1,7 @@
 import pytest
 
 import bodyself
-from bodyself.api.setup import READING
+from bodyself.setup.prepare import READING
 
 
 @pytest.mark.parametrize("option", READING)

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bodyself import illusion
+from bodyself.agent.world import World
 from bodyself.rubber_hand.experiment import Experiment, first_whole_second
-from bodyself.rubber_hand.world import World
 
 RUNS = 100
 BROKEN = {"log_prior_precision[Av]": 10}

@@ -33,7 +33,7 @@ def checkpoints(out: Path | None, *arguments: object) -> Iterator[Path | None]:
     """
     from platformdirs import user_cache_path
 
-    from bodyself.data.paths import expanded
+    from bodyself.runtime.paths import expanded
 
     if out:
         folder = expanded(out) / ".bodyself-progress"

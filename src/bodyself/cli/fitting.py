@@ -44,7 +44,7 @@ def fit(
     keywords = options.keywords()
     with progress_bar() as progress:
         import bodyself
-        from bodyself.results import check_folder
+        from bodyself.fitting.study import check_folder
 
         if out:
             check_folder(out)

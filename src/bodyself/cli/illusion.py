@@ -42,7 +42,7 @@ def illusion(
     fixed = {name: values[0] if len(values) == 1 else values for name, values in fixed.items()}
     with progress_bar() as progress:
         import bodyself
-        from bodyself.results.illusion import check_illusion_folder
+        from bodyself.rubber_hand.result import check_illusion_folder
 
         if out:
             check_illusion_folder(out)

@@ -52,7 +52,7 @@ def explain(
 ) -> None:
     """Show the model's beliefs within a trial, as CSV or as a table and a figure."""
     import bodyself
-    from bodyself.results.beliefs import check_beliefs_folder, save_beliefs
+    from bodyself.simulation.beliefs import check_beliefs_folder, save_beliefs
 
     keywords = options.keywords()
     if out:

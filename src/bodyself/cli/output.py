@@ -56,7 +56,7 @@ def show_notes(table: pd.DataFrame) -> None:
 
 def show_csv(table: pd.DataFrame) -> None:
     """Print a table for another program to read."""
-    from bodyself.results.tables import write_table
+    from bodyself.output.tables import write_table
 
     show_notes(table)
     if sys.stdout.isatty():

@@ -75,7 +75,7 @@ def power(
     with checkpoints(out, "power", model, design, keywords, simulating.range) as kept:
         with progress_bar() as progress:
             import bodyself
-            from bodyself.results.power import check_power_folder
+            from bodyself.planning.result import check_power_folder
 
             if out:
                 check_power_folder(out)

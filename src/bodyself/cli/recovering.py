@@ -43,7 +43,7 @@ def recover(
     with checkpoints(out, "recover", names, datasets, by, seed, simulating.range, options) as kept:
         with progress_bar() as progress:
             import bodyself
-            from bodyself.results.recovery import check_recovery_folder
+            from bodyself.recovery.result import check_recovery_folder
 
             if out:
                 check_recovery_folder(out)

@@ -11,10 +11,10 @@ import pandas as pd
 from bodyself.data import bids, formats, limits
 from bodyself.data.delimited import read_delimited
 from bodyself.data.isolation import Reader, isolated
-from bodyself.data.paths import expanded, result_names
 from bodyself.data.request import Request
 from bodyself.data.workbooks import read_workbook
 from bodyself.errors import InputError
+from bodyself.runtime.paths import expanded, result_names
 
 # A new format is one entry here. Its function returns the cells of each table under their header,
 # indexed by their row, and named by their sheet ("" if it has none). Of copies, the first is read.

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from bodyself.data.cells import Levels, levels, number
-from bodyself.data.ranking import distinct_rows
 
 _DIGITS = re.compile(r"\d+")
 
@@ -40,3 +39,15 @@ def natural(label: str) -> tuple[float, str, str]:
     value = number(label)
     padded = _DIGITS.sub(lambda digits: digits[0].zfill(20), label.casefold())
     return np.inf if value is None else value, padded, label
+
+
+def distinct_rows(columns: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the rank of its values among the distinct rows; and one row for each rank."""
+    rank = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        codes, values = pd.factorize(column, sort=True, use_na_sentinel=False)
+        if len(values) > 1:
+            rank = pd.factorize(rank * len(values) + codes, sort=True)[0]
+    example = np.zeros(rank.max(initial=-1) + 1, np.int64)
+    example[rank] = np.arange(len(rank))
+    return rank, example

@@ -13,11 +13,11 @@ import pandas as pd
 from bodyself.data import files
 from bodyself.data.cells import row_index
 from bodyself.data.missing import blank_codes
-from bodyself.data.paths import expanded
 from bodyself.data.record import blank
 from bodyself.data.request import Request
 from bodyself.data.selection import drop_empty, select, wanted_values
 from bodyself.errors import InputError
+from bodyself.runtime.paths import expanded
 
 Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 

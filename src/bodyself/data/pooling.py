@@ -1,15 +1,14 @@
 """Identical trials pool into counts, in one order, before anything is computed."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from bodyself.data.ranking import blocks, numbered_rows
-
-Arrays = Mapping[str, np.ndarray]
+from bodyself.data.groups import distinct_rows
+from bodyself.runtime import Arrays
 
 
 @dataclass(frozen=True)
@@ -42,22 +41,11 @@ class Trials:
 
     def pooled(self, inputs: Sequence[str], responses: Sequence[str]) -> "Trials":
         """One row for each distinct table, inputs and continuous response, sorted by them."""
-        first, *rest = blocks(len(self.table))
-        parts = [self.rows(first)._pooled(inputs, responses)]
-        if not rest:
-            return parts[0]
-        if len(parts[0].table) > first.stop / 2:  # Too few pool for blocks to help.
-            return self._pooled(inputs, responses)
-        parts += [self.rows(block)._pooled(inputs, responses) for block in rest]
-        tables = np.hstack([part.table for part in parts])
-        return replace(Trials.joined(parts), table=tables)._pooled(inputs, responses)
-
-    def _pooled(self, inputs: Sequence[str], responses: Sequence[str]) -> "Trials":
         design = {name: self.design[name] for name in inputs}
         counts = {name: self.counts[name] for name in responses}
         yes = {name: self.yes[name] for name in responses if name in self.yes}
         measured = {name: self.measured[name] for name in responses if name in self.measured}
-        group, example = numbered_rows([self.table, *design.values(), *measured.values()])
+        group, example = distinct_rows([self.table, *design.values(), *measured.values()])
         counts = {name: np.bincount(group, x, len(example)) for name, x in counts.items()}
         yes = {name: np.bincount(group, x, len(example)) for name, x in yes.items()}
         answered = np.flatnonzero(sum(counts.values(), np.zeros(len(example))) > 0)

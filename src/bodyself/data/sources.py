@@ -11,12 +11,12 @@ import pandas as pd
 from bodyself.data import bids, files, limits
 from bodyself.data.cells import INDEX, listed, row_index, text
 from bodyself.data.delimited import read_delimited
-from bodyself.data.paths import expanded
 from bodyself.data.ranking import factorized
 from bodyself.data.record import FROM_NOWHERE, FROM_PATH, Reading
 from bodyself.data.request import NoTableError, Request
 from bodyself.data.roles import assign, layout
 from bodyself.errors import InputError
+from bodyself.runtime.paths import expanded
 
 
 @dataclass(frozen=True)

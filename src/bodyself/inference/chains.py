@@ -16,8 +16,8 @@ from scipy.stats import rankdata
 from bodyself.inference.structure import FACTORS, Hierarchy
 from bodyself.inference.surrogate import Surrogate
 from bodyself.inference.sweep import IMPOSSIBLE, Noise, Place, State, sweep
-from bodyself.kernels.threads import in_threads
 from bodyself.model.compiled import Compiled
+from bodyself.runtime.threads import in_threads
 
 BLOCK = 50  # sweeps in one compiled call
 FEW = 8  # people, whose chains mix worst and cost least, and so may run four times as long

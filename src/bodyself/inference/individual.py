@@ -13,13 +13,14 @@ from itertools import groupby
 import numpy as np
 
 from bodyself.data.pooling import Trials
-from bodyself.inference import adaptive, shared, tempered
-from bodyself.inference.batches import padded_rows
+from bodyself.inference import adaptive, tempered
+from bodyself.inference import prior_sampling as shared
 from bodyself.inference.maximum import Maximum, maxima
 from bodyself.inference.sample import LARGEST_ERROR, Sample
 from bodyself.inference.search import Search
 from bodyself.inference.target import Table, Target
-from bodyself.kernels.threads import in_threads
+from bodyself.runtime.batches import padded_rows
+from bodyself.runtime.threads import in_threads
 
 DRAWS = 1000
 PEAKS = 4

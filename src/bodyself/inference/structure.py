@@ -23,7 +23,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import helmert
 
-from bodyself.inference.batches import padded
+from bodyself.runtime.batches import padded
 
 # The priors, in units of a parameter's `scale`.
 SLOPE = 0.5  # SD of the change for one SD of a covariate

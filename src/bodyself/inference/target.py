@@ -10,11 +10,11 @@ from jax import Array
 from numpyro.distributions import BernoulliProbs, ExpandedDistribution
 
 from bodyself.data.pooling import Trials
-from bodyself.inference.batches import in_batches, padded_rows
 from bodyself.inference.mode import Objective, Score
 from bodyself.kernels.chain import safe_log
 from bodyself.model.compiled import Compiled
 from bodyself.model.formula import Formula
+from bodyself.runtime.batches import in_batches, padded_rows
 
 _YES_NO = np.array([[1.0], [0.0]])
 

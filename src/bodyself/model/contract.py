@@ -11,6 +11,7 @@ from jax import Array
 from numpyro.distributions import Distribution
 
 from bodyself.errors import InputError, unknown
+from bodyself.model.columns import Column
 from bodyself.model.priors import bounds, describe_prior, domain
 
 Values = Mapping[str, Array]
@@ -39,29 +40,6 @@ class Parameter:
     scope: Literal["everyone", "person", "condition"] = "condition"
     spread: float | None = None
     difference: float | None = None
-
-
-@dataclass(frozen=True)
-class Column:
-    """An input or a response.
-
-    An input with a `default` may be absent from the table. A response is plotted `along` an
-    input, the first unless named. A yes/no response has a `chance` level, and a `direction`: 1 if
-    yes should grow more common as that input grows, -1 if rarer, 0 if either may happen. With
-    `symmetric`, the direction holds for the input's size, whatever its sign. An input's values
-    outside its `limits` are refused.
-    """
-
-    kind: Literal["continuous", "yes/no"] = "continuous"
-    unit: str = ""
-    default: float | None = None
-    _: KW_ONLY
-    meaning: str = ""
-    along: str | None = None
-    chance: float = 0.5
-    direction: Literal[-1, 0, 1] = 0
-    symmetric: bool = False
-    limits: tuple[float, float] = (-math.inf, math.inf)
 
 
 @dataclass(frozen=True)

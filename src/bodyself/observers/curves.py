@@ -69,7 +69,9 @@ class Shape:
                     limits=(0 if log_axis else -math.inf, math.inf),
                 )
             },
-            responses={"detected": Column("yes/no", direction=-1 if curve.falls else 1)},
+            responses={
+                "detected": Column("yes/no", complement="same", direction=-1 if curve.falls else 1)
+            },
             settings={
                 "least_tested": low,
                 "most_tested": high,

@@ -62,7 +62,7 @@ def delay_hmm(table: pd.DataFrame) -> Model:
             "lapse": lapse(),
         },
         inputs={"delay": Column(unit="ms", meaning="delay between the two signals")},
-        responses={"detected": Column("yes/no", direction=1, symmetric=True)},
+        responses={"detected": Column("yes/no", complement="same", direction=1, symmetric=True)},
         settings={"step": step, "most_tested": longest},
         predict=predict,
         derive=derive,

@@ -65,7 +65,12 @@ def ownership(table: pd.DataFrame, hands: Sequence[Hand] = ()) -> Model:
     answered = [name for name in ("same", "drift") if name in table] or ["same", "drift"]
     along = next((name for name in INPUTS if varies[name]), None)
     responses = {
-        "same": Column("yes/no", direction=-(along in ("delay", "distance")), symmetric=True),  # type: ignore[arg-type]
+        "same": Column(
+            "yes/no",
+            complement="detected",
+            direction=-1 if along in ("delay", "distance") else 0,
+            symmetric=True,
+        ),
         "drift": Column(unit="cm", along="distance", meaning="felt shift towards the rubber hand"),
     }
     further = _checked(hands)

@@ -11,12 +11,12 @@ from jax import Array
 from numpy.polynomial import chebyshev, polynomial
 from numpyro.distributions import Distribution, LogNormal, Normal
 
-from bodyself.kernels.threads import in_threads
+from bodyself.agent.hypotheses import Hypotheses, blend
+from bodyself.agent.perception import Mind, Settings, follow
+from bodyself.agent.world import World
 from bodyself.model import Column, Design, Model, Parameter, Values
 from bodyself.observers.citations import NOVICKY
-from bodyself.rubber_hand.hypotheses import Hypotheses, blend
-from bodyself.rubber_hand.perception import Mind, Settings, follow
-from bodyself.rubber_hand.world import World
+from bodyself.runtime.threads import in_threads
 
 SHARES = (chebyshev.chebpts1(10) + 1) / 2
 DISTANCES = np.array([*np.arange(0, 3, 0.25), *np.arange(3, 6, 0.5), 6, 7, 8, 10, 14, 20, 50])

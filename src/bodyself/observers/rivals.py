@@ -53,6 +53,6 @@ def _rival(
         description=description,
         parameters=parameters,
         inputs={},
-        responses={"detected": Column("yes/no")},
+        responses={"detected": Column("yes/no", complement="same")},
         predict=predict,
     )

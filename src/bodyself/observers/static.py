@@ -42,7 +42,7 @@ def fixed_criterion(table: pd.DataFrame) -> Model:
             "lapse": lapse(),
         },
         inputs={"stimulus": Column(unit=unit, meaning="the delay, or any other disparity")},
-        responses={"same": Column("yes/no", direction=-1, symmetric=True)},
+        responses={"same": Column("yes/no", complement="detected", direction=-1, symmetric=True)},
         predict=predict_fixed,
     )
 

@@ -69,7 +69,7 @@ def touch_hmm(table: pd.DataFrame) -> Model:
         "probe_hz": Column(unit="Hz", meaning="the probe's frequency; 0 in a catch trial"),
         "texture_hz": Column(unit="Hz", meaning="the texture's frequency; 0 at rest"),
     }
-    settings, response = {}, Column("yes/no")
+    settings, response = {}, Column("yes/no", complement="same")
     if observer.graded:
         middle = float(np.median(tested))
         for name, centre, sd, meaning in [
@@ -80,7 +80,7 @@ def touch_hmm(table: pd.DataFrame) -> Model:
             parameters[name] = Parameter(LogNormal(np.log(centre), sd), "", meaning, centre)
         inputs["intensity"] = Column(meaning="the probe's amplitude, in any linear unit")
         settings = {"least_tested": tested[0], "most_tested": tested[-1]}
-        response = Column("yes/no", along="intensity", direction=1)
+        response = Column("yes/no", complement="same", along="intensity", direction=1)
     return Model(
         name="touch-hmm",
         citation=ECKERT,

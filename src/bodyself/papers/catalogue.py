@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from bodyself.api.setup import Progress, check_seed
 from bodyself.errors import unknown
 from bodyself.papers.attenuation.paper import attenuation
 from bodyself.papers.ownership import ownership
 from bodyself.papers.precision import precision
 from bodyself.papers.reproduction import Reproduction
+from bodyself.setup.prepare import Progress, check_seed
 
 # Each takes `seed`, `progress` and options of its own, and returns checks, tables and figures;
 # and notes, if it reads data.

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bodyself.api.illusion import illusion
-from bodyself.api.setup import Progress
+from bodyself.agent.hypotheses import DISTANCE, SIGNALS, STATES
 from bodyself.papers.precision_figures import FAR, NEAR, draw_figures
 from bodyself.papers.reproduction import Check, above, close_to
-from bodyself.results.illusion import Illusion
-from bodyself.rubber_hand.hypotheses import DISTANCE, SIGNALS, STATES
+from bodyself.rubber_hand.illusion import illusion
+from bodyself.rubber_hand.result import Illusion
+from bodyself.setup.prepare import Progress
 
 RUNS = 100
 

@@ -6,8 +6,10 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
+from bodyself.agent.hypotheses import DISTANCE
+from bodyself.output.style import FAINT, label_axes, mark_simulated, new_figure
 from bodyself.papers.reproduction import WIDTH
-from bodyself.plots.illusion import (
+from bodyself.rubber_hand.plots import (
     MEASURES,
     add_legend,
     draw_mean,
@@ -17,8 +19,6 @@ from bodyself.plots.illusion import (
     draw_states,
     draw_uncertainty,
 )
-from bodyself.plots.style import FAINT, label_axes, mark_simulated, new_figure
-from bodyself.rubber_hand.hypotheses import DISTANCE
 
 NEAR, FAR = 0.3, 1.2  # the distances of Fig 6
 _DISTANCE = "Distance between the hands (model units)"

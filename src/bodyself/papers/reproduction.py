@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bodyself.plots.style import save_figure
-from bodyself.results.folder import Content, check_writable, write_folder
-from bodyself.results.notebook import notebook_html
+from bodyself.output.folder import Content, check_writable, write_folder
+from bodyself.output.notebook import notebook_html
+from bodyself.output.style import save_figure
 
 NOT_CHECKABLE = "not checkable"
 WIDTH = 7.5  # inches, a journal's page

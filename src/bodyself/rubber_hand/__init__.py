@@ -1,1 +1,1 @@
-"""The rubber hand illusion by precision adaptation: the world, and the agent that perceives it."""
+"""`illusion`: the rubber-hand experiment."""

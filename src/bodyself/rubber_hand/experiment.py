@@ -7,11 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from bodyself.agent.hypotheses import SIGNALS, STATES, Hypotheses, rubber_hand
+from bodyself.agent.perception import Mind, Settings, follow
+from bodyself.agent.settings import agent_settings, by_signal
+from bodyself.agent.world import RUNS_TOGETHER, World, check_number
 from bodyself.errors import InputError, unknown
-from bodyself.rubber_hand.hypotheses import SIGNALS, STATES, Hypotheses, rubber_hand
-from bodyself.rubber_hand.perception import Mind, Settings, follow
-from bodyself.rubber_hand.settings import agent_settings, by_signal
-from bodyself.rubber_hand.world import RUNS_TOGETHER, World, check_number
 
 Columns = dict[str, np.ndarray]
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from bodyself.api.fitting import fit
+from bodyself.fitting.fit import fit
 from bodyself.model import Model
 from bodyself.observers.delay_hmm import delay_hmm, relabel
 from bodyself.observers.touch_hmm import touch_hmm

@@ -7,18 +7,19 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from bodyself.analysis.predictions import MOST_LEVELS, binned
-from bodyself.api.setup import Options, Setup, prepare
 from bodyself.data import find
 from bodyself.data.cells import require
 from bodyself.data.reader import Data
 from bodyself.errors import InputError
+from bodyself.fitting.predictions import MOST_LEVELS, binned
 from bodyself.model import Builder
 from bodyself.model.formula import defaults
 from bodyself.observers.delay_hmm import delay_hmm
 from bodyself.observers.touch_hmm import touch_hmm
 from bodyself.papers.attenuation.costs import DELAY, TOUCH, Protocol
 from bodyself.papers.attenuation.fitting import detection
+from bodyself.setup.cohort import Cohort
+from bodyself.setup.prepare import Options, Setup, prepare
 
 LABELS = ["participant", "condition"]
 UNSPLIT = "all trials"
@@ -127,7 +128,7 @@ def _read(
     usual = find(setup.table, usual_by) if usual_by else None
     columns = [require(setup.table, name) for name in by] or ([usual] if usual else [])
     columns = [name for name in dict.fromkeys(columns) if name != "participant"]
-    cohort = setup.cohort(columns)
+    cohort = Cohort.of(setup, columns)
     trials = cohort.trials.pooled(list(setup.models[0].inputs), ["detected"])
     levels = cohort.tables[columns].agg(", ".join, axis=1) if columns else UNSPLIT
     labels = cohort.tables.assign(condition=levels)[LABELS].iloc[trials.table]
@@ -138,7 +139,7 @@ def _read(
 
 
 def _notes(number: int, setup: Setup, own: list[str]) -> list[str]:
-    notes = [*setup.table.attrs["reading"]["notes"], *setup.notes, *own]
+    notes = [*setup.reading["notes"], *setup.notes, *own]
     return [f"Experiment {number}: {note}" for note in notes]
 
 

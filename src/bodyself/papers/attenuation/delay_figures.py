@@ -5,11 +5,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from bodyself.output.style import COLOURS, DASHES, FAINT, label_axes, new_figure, plain
 from bodyself.papers.attenuation.costs import DELAY
 from bodyself.papers.attenuation.panels import condition_title
 from bodyself.papers.attenuation.tables import crossing
 from bodyself.papers.reproduction import WIDTH
-from bodyself.plots.style import COLOURS, DASHES, FAINT, label_axes, new_figure, plain
 
 _DELAY, _DETECTED = "Delay (ms)", "P(delay detected)"
 _PAPERS_NAMES = "cp_0 c_trans_00 c_trans_10 sp_0 s_trans_00 s_trans_10 c_lik_00 c_lik_10"

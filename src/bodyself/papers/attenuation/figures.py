@@ -7,12 +7,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from bodyself.output.style import COLOURS, DASHES, FAINT, label_axes, new_figure, plain
 from bodyself.papers.attenuation import delay_figures, touch_figures
 from bodyself.papers.attenuation.checks import NUMBERS
 from bodyself.papers.attenuation.panels import add_caption, bars, condition_title
 from bodyself.papers.attenuation.tables import EXAMPLE_DELAYS, EXAMPLES
 from bodyself.papers.reproduction import WIDTH
-from bodyself.plots.style import COLOURS, DASHES, FAINT, label_axes, new_figure, plain
 
 TITLES = {"touch": "(A) Experiment 1: touch", "delay": "(B) Experiment 2: delay"}
 _DEFAULTS = "Simulated, with the means that the paper prints and our values for the rest."

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from jax import Array
 
-from bodyself.inference.batches import in_batches
 from bodyself.inference.mode import Score, maximise
-from bodyself.kernels.threads import cores, in_threads
 from bodyself.papers.attenuation.costs import Protocol
+from bodyself.runtime.batches import in_batches
+from bodyself.runtime.threads import cores, in_threads
 
 STARTS = 10
 TOLERANCE = 1e-8  # nats

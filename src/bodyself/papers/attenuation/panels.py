@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bodyself.plots.style import COLOURS, plain
+from bodyself.output.style import COLOURS, plain
 
 
 def add_caption(figure: Figure, words: str) -> Figure:

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bodyself.api.setup import Options, Progress, as_list
 from bodyself.data.reader import Data
 from bodyself.errors import InputError
-from bodyself.kernels.scope import in_scope
-from bodyself.kernels.threads import in_threads
 from bodyself.papers.attenuation import analyses, checks, cohorts, tables
 from bodyself.papers.attenuation.analyses import Optimum
 from bodyself.papers.attenuation.figures import draw_figures
 from bodyself.papers.reproduction import Check
+from bodyself.runtime.scope import in_scope
+from bodyself.runtime.threads import in_threads
+from bodyself.setup.prepare import Options, Progress, as_list
 
 
 @in_scope

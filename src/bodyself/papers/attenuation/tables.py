@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from bodyself.analysis.predictions import binned
+from bodyself.fitting.predictions import binned
 from bodyself.observers import delay_hmm, touch_chain
 from bodyself.observers.touch_chain import BIN_HZ, BINS, CAUSES, Trial
 from bodyself.papers.attenuation.analyses import Optimum

@@ -4,10 +4,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from bodyself.observers.touch_chain import CAUSES, STEPS, lengths
+from bodyself.output.style import COLOURS, DASHES, label_axes, new_figure
 from bodyself.papers.attenuation.panels import bars, lettered
 from bodyself.papers.attenuation.tables import PROBE
 from bodyself.papers.reproduction import WIDTH
-from bodyself.plots.style import COLOURS, DASHES, label_axes, new_figure
 
 RATES = ["observed", "fitted probability", "hard rule"]
 

@@ -6,12 +6,12 @@ from functools import partial
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bodyself.api.setup import Progress
 from bodyself.observers import ownership as observer
 from bodyself.papers.ownership.figures import draw_figures, verdicts
 from bodyself.papers.ownership.findings import CONDITIONS, judge
 from bodyself.papers.ownership.models import LACKS, bci_curves, ownership_curves, precision_curves
 from bodyself.papers.reproduction import Check
+from bodyself.setup.prepare import Progress
 
 REMOVALS = {
     "precision learning": ("learning_rate", 0),

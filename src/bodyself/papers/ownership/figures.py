@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from bodyself.output.style import COLOURS, DASHES, label_axes, mark_simulated, new_figure
 from bodyself.papers.ownership.findings import FINDINGS, NOISE, curve
 from bodyself.papers.ownership.models import CM_PER_UNIT, RUNS
 from bodyself.papers.reproduction import WIDTH
-from bodyself.plots.style import COLOURS, DASHES, label_axes, mark_simulated, new_figure
 
 NAMES = {
     "ownership": "ownership (ours)",

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bodyself.api.illusion import illusion
-from bodyself.api.running import predict
+from bodyself.agent.world import RUNS_TOGETHER, STROKES, World
 from bodyself.observers.precision_drift import precision_drift
 from bodyself.observers.static import bci
 from bodyself.papers.ownership.findings import CONDITIONS, USUAL
-from bodyself.rubber_hand.world import RUNS_TOGETHER, STROKES, World
+from bodyself.rubber_hand.illusion import illusion
+from bodyself.simulation.simulate import predict
 
 LACKS = {
     "ownership": (),

@@ -1,0 +1,172 @@
+"""Algorithm 1: update every hypothesis, then choose among them. For one step, or a recording.
+
+Arrays end in two batch axes, hypotheses × runs.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from bodyself.agent.hypotheses import Hypotheses
+from bodyself.errors import InputError, unknown
+from bodyself.kernels.precision import Belief, Learning, update
+from bodyself.runtime.scope import in_scope
+
+SELECTIONS = ("least", "softmax", "average")
+PerSignal = float | Sequence[float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How the agent learns and chooses. The defaults are the paper's.
+
+    Attributes:
+        rate: k, the speed of the descent on free energy, per second.
+        prior_mean: η, where each log precision starts and is drawn back to.
+        log_prior_precision: ln P. At 10, a signal's precision is not learned. Like `prior_mean`,
+            it is one number, or one for each signal.
+        selection: `least` gives all weight to the least uncertain hypothesis. `softmax` grades the
+            weights as exp(-U/temperature); `average` also averages the states by them.
+        temperature: The difference in uncertainty U that makes the odds e to 1.
+        share: Hand the selected state and precisions to every hypothesis after each step.
+    """
+
+    rate: float = 4.0
+    prior_mean: PerSignal = 10.0
+    log_prior_precision: PerSignal = -4.0
+    selection: str = "least"
+    temperature: float = 0.1
+    share: bool = False
+
+    def __post_init__(self) -> None:
+        if self.selection not in SELECTIONS:
+            raise unknown("selection", str(self.selection), SELECTIONS)
+        for name in ("rate", "temperature"):
+            value = getattr(self, name)
+            if not (isinstance(value, int | float | np.number) and 0 < value < 1e12):
+                raise InputError(f"{name} must be a number above 0, not {value!r}.")
+        if self.share not in (True, False):
+            raise InputError(f"share must be true or false (1 or 0), not {self.share!r}.")
+
+    def per_signal(self, name: str, signals: Sequence[str]) -> np.ndarray:
+        given = getattr(self, name)
+        values = np.asarray(given)
+        numeric = values.dtype.kind in "if" and values.shape in [(), (len(signals),)]
+        if not (numeric and (np.abs(values) <= 20).all()):
+            raise InputError(
+                f"{name} must be a number from -20 to 20, or one for each of the "
+                f"{len(signals)} signals, not {getattr(self, name)!r}."
+            )
+        return np.broadcast_to(values, len(signals)).astype(float)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Mind:
+    """Hypotheses and settings, as the arrays that the compiled functions take."""
+
+    mappings: Any  # signals × states × hypotheses × 1
+    learning: Learning
+    temperature: Any
+    selection: str = jax.tree.static()
+    share: bool = jax.tree.static()
+    rivals: int = jax.tree.static()  # the first so many hypotheses compete; the rest only follow
+
+    @classmethod
+    def of(cls, hypotheses: Hypotheses, settings: Settings, rivals: int | None = None) -> "Mind":
+        mean, log_precision = (
+            settings.per_signal(name, hypotheses.signals)[:, None, None]
+            for name in ("prior_mean", "log_prior_precision")
+        )
+        return cls(
+            np.ascontiguousarray(hypotheses.mappings.transpose(1, 2, 0)[..., None]),
+            Learning(float(settings.rate), mean, np.exp(log_precision)),
+            float(settings.temperature),
+            settings.selection,
+            bool(settings.share),
+            rivals or len(hypotheses.names),
+        )
+
+    def first_belief(self, runs: int) -> Belief:
+        """x = 0 and λ = η."""
+        _, states, count, _ = self.mappings.shape
+        nothing = np.zeros((count, runs))
+        return Belief(np.zeros((states, count, runs)), self.learning.prior_mean + nothing)
+
+
+class Percept(NamedTuple):
+    """What one step gives. The first five are the agent's own, and have no axis of hypotheses."""
+
+    selected: Any
+    state: Any
+    covariance: Any
+    log_precision: Any
+    free_energy: Any
+    weights: Any
+    uncertainties: Any
+    states: Any
+    log_precisions: Any
+    free_energies: Any
+
+
+def perceive(mind: Mind, belief: Belief, signals: Array, dt: Any) -> tuple[Belief, Percept]:
+    """One step, on signals × runs."""
+    new, covariances, uncertainties, energies = update(
+        mind.mappings, belief, signals[:, None], dt, mind.learning
+    )
+    order = np.arange(len(uncertainties))[:, None]
+    contest = jnp.where(order < mind.rivals, uncertainties, jnp.inf)
+    selected = jnp.argmin(contest, axis=0)
+    winner = (order == selected).astype(float)
+    graded = jax.nn.softmax(-contest / mind.temperature, axis=0)
+    weights = winner if mind.selection == "least" else graded
+
+    def combined(each: Array) -> Array:
+        shares = weights if mind.selection == "average" else winner
+        return sum(each[..., h, :] * shares[h] for h in range(mind.rivals))  # type: ignore[return-value]
+
+    state, log_precision = combined(new.state), combined(new.log_precision)
+    if mind.selection == "average":  # Disagreement between the hypotheses is uncertainty too.
+        offsets = new.state - state[:, None]
+        covariances = covariances + offsets[:, None] * offsets[None]
+    own = selected, state, combined(covariances), log_precision, combined(energies)
+    percept = Percept(*own, weights, uncertainties, *new, energies)
+    if mind.share:
+        handed = zip((state, log_precision), new, strict=True)
+        new = Belief(*(jnp.where(order < mind.rivals, x[:, None], old) for x, old in handed))
+    return new, percept
+
+
+@in_scope
+def follow(
+    mind: Mind,
+    signals: np.ndarray,
+    dts: np.ndarray,
+    fields: Sequence[str] = Percept._fields,
+    belief: Belief | None = None,
+) -> tuple[Belief, dict[str, np.ndarray]]:
+    """The last belief, and the named `fields` of every percept, for steps × signals × runs.
+
+    What is not asked for is not computed. A step with a `dt` of 0 is padding: unless the agent
+    shares, it changes no belief.
+    """
+    start = mind.first_belief(signals.shape[-1]) if belief is None else belief
+    last, percepts = _follow(mind, start, signals, dts, tuple(fields))
+    return last, {name: np.asarray(percepts[name]) for name in fields}
+
+
+@partial(jax.jit, static_argnames="fields")
+def _follow(
+    mind: Mind, belief: Belief, signals: Array, dts: Array, fields: tuple[str, ...]
+) -> tuple[Belief, dict[str, Array]]:
+    def step(belief: Belief, sample: tuple[Array, Array]) -> tuple[Belief, dict[str, Array]]:
+        belief, percept = perceive(mind, belief, *sample)
+        return belief, {name: getattr(percept, name) for name in fields}
+
+    return jax.lax.scan(step, belief, (signals, dts))

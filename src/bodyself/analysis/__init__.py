@@ -1,1 +1,0 @@
-"""What the fits mean: estimates, predictions and comparisons, for any model."""

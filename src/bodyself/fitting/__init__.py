@@ -1,0 +1,1 @@
+"""`fit`: individual fits, their comparison, the population, and the report."""

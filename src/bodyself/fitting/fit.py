@@ -1,0 +1,168 @@
+"""`fit`: from a table of trials to fitted, compared models."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from bodyself.data.cells import require
+from bodyself.data.reader import Data
+from bodyself.errors import InputError
+from bodyself.fitting.checks import rejected
+from bodyself.fitting.comparison import compare, leading_models
+from bodyself.fitting.covariates import read_covariates
+from bodyself.fitting.group_results import POOLED, Answer, answer
+from bodyself.fitting.individual_results import Rows, fit_model, observe, result_tables
+from bodyself.fitting.predictions import Layout
+from bodyself.fitting.study import Study
+from bodyself.inference.individual import DRAWS
+from bodyself.model import Model
+from bodyself.runtime.scope import in_scope
+from bodyself.setup.cohort import Cohort
+from bodyself.setup.naming import Named
+from bodyself.setup.prepare import Options, Progress, Setup, as_list, check_seed, prepare
+from bodyself.setup.record import as_named, described, plain_options, versions
+
+
+@in_scope
+def fit(
+    data: Data,
+    models: Named | Sequence[Named] | None = None,
+    *,
+    by: str | Sequence[str] | None = None,
+    covariate: str | Sequence[str] | None = None,
+    pool: bool = True,
+    seed: int = 0,
+    progress: Progress | None = None,
+    **options: Unpack[Options],
+) -> Study:
+    """Fit models to each participant, and compare them in the group.
+
+    Args:
+        data: A DataFrame, or files, folders or globs, as for `read`.
+        models: Built-in names, `"file.py:object"`, models, or functions from the table to a
+            model. Without any, the usual set for the table's columns.
+        by: Columns at each of whose levels a participant is fitted separately.
+        covariate: Columns with one number for each participant, to relate each quantity to.
+        pool: Fit the population, which gives the contrasts of a group. Without it, there are the
+            individual fits and their comparison.
+        seed: The same seed gives the same numbers.
+        progress: Called with a label, the work done and the work in all.
+        **options: `column`, `where`, `yes`, `no` and `unit` say how to read the table. `vary`
+            (`{parameter: column}`), `fix`, `free` and `prior` reshape the models. `set` gives an
+            input that the table lacks.
+    """
+    check_seed(seed)
+    setup = prepare(data, as_list(models), options)
+    columns = list(dict.fromkeys(require(setup.table, column) for column in as_list(by)))
+    columns = [column for column in columns if column != "participant"]
+    _refuse_idle_options(setup, columns, options)
+    cohort = Cohort.of(setup, columns)
+    reading = setup.reading
+    layout = Layout.of(setup.models, cohort, list(reading["roles"]))
+    observed, count = observe(cohort, layout), len(cohort.tables)
+
+    covariates = read_covariates(setup.table, as_list(covariate))
+
+    if covariates and not pool:
+        raise InputError("A covariate is related to the population. Leave out --no-pool.")
+    steps = len(setup.models) * count
+
+    def report(label: str, before: int, done: int = 0) -> None:
+        if progress:
+            progress(label, before + done, steps)
+
+    fitted: dict[str, list[Rows]] = {}
+    parts = {}
+    for model in setup.models:
+        advance = partial(report, f"Fitting {model.name}", len(fitted) * count)
+        advance()
+        fitted[model.name] = fit_model(model, cohort, layout, observed, seed, advance)
+        parts[model.name] = result_tables(model, cohort, layout, fitted[model.name])
+    fits = _joined(parts, "fits").assign(trials_hash=cohort.fingerprints() * len(parts))
+    if not any("predictions" in part for part in parts.values()):
+        raise InputError(f"Nothing could be fitted: {fits['status'].iloc[0]}.")
+    comparison = compare(fits, columns)
+    leading = leading_models(comparison, columns)
+
+    left_out, misfits = [], {}
+    draws: dict[str, Any] = {}
+    for model in setup.models:
+        rows, part, group = fitted.pop(model.name), parts[model.name], Answer()
+        if "predictions" in part:
+            misfits[model.name] = rejected(part["fits"], part["predictions"], columns, layout)
+            if pool or cohort.tables["participant"].nunique() == 1:
+                report(f"Fitting the population of {model.name}", steps)
+                verdicts = {"rejected": misfits[model.name], "leading": model.name in leading}
+                group = answer(model, cohort, rows, covariates, **verdicts, seed=seed)
+        part |= group.tables(model, cohort)
+        if pool:
+            part["parameters"][list(POOLED)] = group.beside(rows)
+        left_out += group.left_out
+        draws |= _stacked(model, rows)
+    names = ("parameters", "predictions", "curves", "contrasts", "population")
+    tables = {name: _joined(parts, name) for name in names}
+    labels = {name: ("table", column.to_numpy(object)) for name, column in cohort.tables.items()}
+    coordinates = {"chain": [0], "draw": np.arange(DRAWS), "table": np.arange(count), **labels}
+    run = {
+        **versions(),
+        "seed": int(seed),
+        "options": plain_options({"models": [model.name for model in setup.models], **options}),
+        "call": as_named(data, as_list(models)),
+        "by": columns,
+        "covariates": list(covariates),
+        "pool": bool(pool),
+        "left_out": left_out,
+        "data_hash": _data_hash(cohort),
+        "reading": reading,
+        "notes": setup.notes + cohort.notes,
+        "models": {
+            model.name: described(model) | {"rejected": misfits.get(model.name, False)}
+            for model in setup.models
+        },
+        "responses": layout.described(),
+    }
+    return Study(
+        fits, **tables, comparison=comparison, draws=xr.Dataset(draws, coordinates), run=run
+    )
+
+
+def _joined(parts: Mapping[str, Mapping[str, pd.DataFrame]], name: str) -> pd.DataFrame:
+    return pd.concat([part[name] for part in parts.values() if name in part], ignore_index=True)
+
+
+def _refuse_idle_options(setup: Setup, by: list[str], options: Options) -> None:
+    for model in setup.models:
+        for name in options.get("set") or {}:
+            if set(model.matching(name)) & set(model.free_names):
+                raise InputError(f"{name} is fitted, so setting it does nothing. Use --fix.")
+        for column in set(model.varied.values()) & {"participant", *by}:
+            raise InputError(
+                f"Each {column} is already fitted separately, so no parameter can vary with it."
+            )
+
+
+def _stacked(model: Model, rows: list[Rows]) -> dict[str, Any]:
+    """Each quantity's draws for all tables, with NaN where a table has none."""
+    nothing = np.full(DRAWS, np.nan)
+    return {
+        f"{model.name}.{name}": (
+            ("chain", "draw", "table"),
+            np.column_stack([one.draws.get(name, nothing) for one in rows])[None],
+        )
+        for name in dict.fromkeys(name for one in rows for name in one.draws)
+    }
+
+
+def _data_hash(cohort: Cohort) -> str:
+    content = [
+        cohort.tables.to_numpy().tolist(),
+        cohort.trials.fingerprint(),
+        cohort.fingerprints(),
+    ]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()

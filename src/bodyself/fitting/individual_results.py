@@ -1,0 +1,188 @@
+"""One model's fits to a cohort, as the rows of the result tables."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bodyself.data.pooling import Trials
+from bodyself.fitting.checks import MISFIT, MISFIT_MESSAGE, judged, predictive_p
+from bodyself.fitting.overdispersion import widened
+from bodyself.fitting.predictions import Layout, Observed, divergence, predicted
+from bodyself.inference.estimates import Quantities, estimates, quantities
+from bodyself.inference.individual import DRAWS, Fit, fit_tables
+from bodyself.inference.target import Target
+from bodyself.model import Model
+from bodyself.model.formula import Formula
+from bodyself.runtime import Arrays
+from bodyself.runtime.threads import in_threads
+from bodyself.setup.cohort import Cohort
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What one model's fit to one table adds to each result."""
+
+    fit: dict[str, Any]
+    parameters: list[dict[str, Any]] = field(default_factory=list)
+    predictions: list[Arrays] = field(default_factory=list)
+    curves: list[Arrays] = field(default_factory=list)
+    quantities: Quantities | None = None
+
+    @property
+    def draws(self) -> Arrays:
+        return self.quantities.draws if self.quantities else {}
+
+
+def observe(cohort: Cohort, layout: Layout) -> list[list[Observed]]:
+    """For each table, each response that it has."""
+    split = {name: cohort.split(cohort.inputs, [name]) for name in layout.responses}
+    return [
+        [Observed.of(each[i], name, layout) for name, each in split.items() if len(each[i].table)]
+        for i in range(len(cohort.tables))
+    ]
+
+
+def fit_model(
+    model: Model,
+    cohort: Cohort,
+    layout: Layout,
+    observed: list[list[Observed]],
+    seed: int,
+    progress: Callable[[int], None],
+) -> list[Rows]:
+    """Fit each table, calling `progress` with the number that are done."""
+    target, trials = Target(Formula.of(model)), cohort.seen_by(model)
+    prior_points = target.formula.prior_points(seed)[:DRAWS]
+
+    known: dict[str, Quantities] = {}
+
+    def under_prior(table: Trials) -> Quantities:
+        """Worked out once for all the tables with one design."""
+        key = replace(table, yes={}, measured={}).fingerprint()
+        if key not in known:
+            known[key] = quantities(model, target, prior_points, table)
+        return known[key]
+
+    def describe(numbered: tuple[int, Fit]) -> tuple[int, Rows]:
+        i, fit = numbered
+        return i, _rows(
+            model, target, trials[i], fit, layout, observed[i], prior_points, under_prior
+        )
+
+    rows: dict[int, Rows] = {}
+    for batch in fit_tables(target, trials, seed, maximum=model.identified):
+        rows.update(in_threads(describe, batch))
+        known.clear()
+        progress(len(rows))
+    return [rows[i] for i in range(len(trials))]
+
+
+def _rows(
+    model: Model,
+    target: Target,
+    trials: Trials,
+    fit: Fit,
+    layout: Layout,
+    observed: list[Observed],
+    prior_points: np.ndarray,
+    under_prior: Callable[[Trials], Quantities],
+) -> Rows:
+    count = int(trials.total().sum())
+    if not math.isfinite(fit.log_evidence):
+        named = [(name, one.unit, "derived") for name, one in model.quantities.items()]
+        named += [(name, model.parameters[name].unit, "parameter") for name in model.free_names]
+        empty = [{"parameter": name, "unit": unit, "kind": kind} for name, unit, kind in named]
+        return Rows(_fit_row(model, fit, count, target.dimensions, []), empty)
+    draws = fit.draws
+    foreseen = [predicted(model, target, draws, seen) for seen in observed]
+    answers = [
+        (seen.trials, seen.trials * seen.observed, own.rows["predicted"])
+        for seen, own in zip(observed, foreseen, strict=True)
+        if seen.binary
+    ]
+    if model.overdispersed and answers:
+        draws = widened(draws, prior_points, *np.hstack(answers))
+        foreseen = [
+            own.with_bands_of(predicted(model, target, draws, seen))
+            for seen, own in zip(observed, foreseen, strict=True)
+        ]
+    posterior = judged(model, quantities(model, target, draws, trials), observed, layout)
+    divergences, checks = [], []
+    for seen, own in zip(observed, foreseen, strict=True):
+        divergences += [divergence(seen, own.rows["predicted"])] if seen.binary else []
+        checks.append(predictive_p(seen, own.means, own.variances, model.overdispersed))
+    kl = sum(divergences) if divergences else math.nan
+    free = len(posterior.draws.keys() & set(model.free_names))
+    return Rows(
+        _fit_row(model, fit, count, free, posterior.messages, kl, min(checks)),
+        estimates(posterior, under_prior(trials)),
+        [own.rows for own in foreseen],
+        [own.curves for own in foreseen],
+        posterior,
+    )
+
+
+def _fit_row(
+    model: Model,
+    fit: Fit,
+    trials: int,
+    free: int,
+    messages: list[str],
+    kl: float = math.nan,
+    check: float = math.nan,
+) -> dict[str, Any]:
+    messages = [fit.problem, *messages, MISFIT_MESSAGE if check < MISFIT else ""]
+    return {
+        "trials": trials,
+        "log_likelihood": fit.log_likelihood,
+        "aic": 2 * free - 2 * fit.log_likelihood,
+        "bic": free * math.log(max(trials, 1)) - 2 * fit.log_likelihood,
+        "kl": kl,
+        "log_evidence": fit.log_evidence,
+        "log_evidence_se": fit.log_evidence_se,
+        "log_evidence_laplace": fit.log_evidence_laplace,
+        "status": "; ".join(dict.fromkeys(filter(None, messages))) or "ok",
+        "predictive_p": check,
+        "family": model.family or model.name,
+        "log_density_mode": fit.log_density_mode,
+        "effective_draws": fit.effective_draws,
+        "maximum": fit.no_maximum or ("found" if math.isfinite(fit.log_likelihood) else "no fit"),
+    }
+
+
+def labelled(
+    frame: pd.DataFrame, model: Model, cohort: Cohort, lengths: Sequence[int] | int
+) -> pd.DataFrame:
+    """`frame`, which has `lengths` rows for each table, behind the model and the tables' labels."""
+    labels = cohort.tables.iloc[np.repeat(np.arange(len(cohort.tables)), lengths)]
+    own = frame.drop(columns=list(labels), errors="ignore")
+    joined = pd.concat([labels.reset_index(drop=True), own], axis=1)
+    joined.insert(0, "model", pd.array([model.name] * len(joined), "str"))
+    return joined
+
+
+def result_tables(
+    model: Model, cohort: Cohort, layout: Layout, rows: list[Rows]
+) -> dict[str, pd.DataFrame]:
+    """A model's part of `fits`, `parameters`, `predictions` and `curves`."""
+    columns = ["parameter", "estimate", "lower", "upper", "learned", "unit", "kind"]
+    parameters = pd.DataFrame([row for one in rows for row in one.parameters], columns=columns)
+    # A model without parameters has no rows, whose columns would turn the others' into objects.
+    parameters = parameters.astype(
+        {name: "str" if name in ("parameter", "unit", "kind") else float for name in columns}
+    )
+    tables = {
+        "fits": labelled(pd.DataFrame([one.fit for one in rows]), model, cohort, 1),
+        "parameters": labelled(parameters, model, cohort, [len(one.parameters) for one in rows]),
+    }
+    for name in ("predictions", "curves"):
+        each = [getattr(one, name) for one in rows]
+        if parts := [part for own in each for part in own]:
+            joined = {column: np.concatenate([x[column] for x in parts]) for column in parts[0]}
+            lengths = [sum(len(part["cell"]) for part in own) for own in each]
+            tables[name] = labelled(layout.frame(joined), model, cohort, lengths)
+    return tables

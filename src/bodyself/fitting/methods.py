@@ -1,0 +1,166 @@
+"""What a fit did, as a paragraph for a paper, and how to do it again."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from bodyself.fitting.findings import left_out
+from bodyself.output.calls import python_call, shell_command, typable
+from bodyself.text import cited, counted, listed
+
+
+def methods(
+    fits: pd.DataFrame,
+    comparison: pd.DataFrame,
+    contrasts: pd.DataFrame,
+    population: pd.DataFrame,
+    run: Mapping[str, Any],
+) -> str:
+    """Only the steps that this run took."""
+    models = run.get("models", {})
+    names = [cited(name, models.get(name, {}).get("citation")) for name in fits["model"].unique()]
+    people = fits["participant"].nunique()
+    trials = counted(int(fits.groupby("model")["trials"].sum().max()), "trial")
+    each = [*["participant"] * (people > 1), *(f"level of {name}" for name in run["by"])]
+    apart = f", separately for each {listed(each)}" if each else ""
+    group = run.get("group_methods")  # Results from an earlier format bring their own.
+    if group is None:
+        group = [*_comparison(comparison), *_population(population, run), *_contrasts(contrasts)]
+    seed = f", seed {run['seed']}" if "seed" in run else ""
+    return " ".join(
+        [
+            f"We fitted the model{'s' * (len(names) > 1)} {listed(names, len(names))} to {trials} "
+            f"from {counted(people, 'participant')}{apart}, with bodyself {run['bodyself']}{seed}.",
+            *_choices(run),
+            "Posterior draws and the log evidence (marginal likelihood) were obtained by "
+            "importance sampling or, where that was inefficient, by tempered sequential Monte "
+            "Carlo. Estimates are posterior medians with central 95% intervals.",
+            *_overdispersion(models),
+            *group,
+            *["Intervals were not adjusted for the number of comparisons."] * (len(contrasts) > 0),
+        ]
+    )
+
+
+def commands(run: Mapping[str, Any]) -> list[str]:
+    """The shell command, if one can say what was asked, and the Python call."""
+    options = dict(run.get("options", {}))
+    fitted = options.pop("models", [])
+    # Without a recorded call, the files read and the models fitted are the nearest thing to it.
+    call = run.get("call", {"data": run["reading"]["files"] or None, "models": fitted})
+    options |= {"by": run["by"], "covariate": run.get("covariates")}
+    options["pool"] = None if run.get("pool", True) or "first_format" in run else False
+    options["seed"] = run.get("seed") or None
+    paths, models = call["data"], call["models"]
+    arguments = [repr(paths[0] if len(paths) == 1 else paths) if paths else "trials"]
+    if models:
+        named = [repr(x) if x else f"model_{place}" for place, x in enumerate(models, 1)]
+        arguments.append(f"[{', '.join(named)}]")
+    python = python_call("fit", arguments, options)
+    if paths and all(models) and typable(options):
+        return [shell_command("fit", paths, {"models": models, **options}), python]
+    objects = ["# trials: the DataFrame that was fitted"] * (not paths)
+    objects += [f"# model_{n}: your own model" for n, name in enumerate(models, 1) if not name]
+    return ["\n".join([*objects, python])]
+
+
+def _choices(run: Mapping[str, Any]) -> list[str]:
+    options, sentences = run.get("options", {}), []
+    for option, form, sentence in [
+        ("where", "{} was {}", "Only trials in which {} were used."),
+        ("vary", "{} for each level of {}", "We estimated {}."),
+        ("fix", "{} at {}", "We fixed {}."),
+        ("set", "{} to {}", "We set {}."),
+        ("prior", "{} ~ {}", "We chose the priors {}."),
+    ]:
+        parts = [
+            form.format(name, " or ".join(map(str, value)) if isinstance(value, list) else value)
+            for name, value in (options.get(option) or {}).items()
+        ]
+        sentences += [sentence.format(listed(parts, len(parts)))] if parts else []
+    if freed := options.get("free"):
+        sentences.append(
+            f"We also estimated {listed([freed] if isinstance(freed, str) else freed)}."
+        )
+    return [
+        *sentences,
+        f"{'Other priors' if options.get('prior') else 'Priors'} were the models' own.",
+    ]
+
+
+def _comparison(comparison: pd.DataFrame) -> list[str]:
+    compared = comparison[comparison["participants"] > 0]
+    if compared["family"].nunique() < 2:
+        return []
+    sentences, subject = [], "Models"
+    if compared["family"].nunique() < compared["model"].nunique():
+        subject = "Families"
+        sentences.append(
+            "Models with nearly the same predictions formed a family, whose evidence was the mean "
+            "of its members'."
+        )
+    if compared["participants"].max() == 1:
+        return [*sentences, f"{subject} were compared by their log evidence."]
+    return [
+        *sentences,
+        f"{subject} were compared by their summed log evidence and by random-effects model "
+        "selection (Stephan et al., 2009), with the exact posterior of their frequencies under a "
+        "uniform Dirichlet prior. Exceedance probabilities were protected (Rigoux et al., 2014) "
+        "against equal frequencies among the candidates in contention.",
+    ]
+
+
+def _overdispersion(models: Mapping[str, Any]) -> list[str]:
+    names = [name for name, model in models.items() if model.get("overdispersed")]
+    sentence = "Individual intervals of {} were widened for overdispersion of repeated trials."
+    return [sentence.format(listed(names))] if names else []
+
+
+def _population(population: pd.DataFrame, run: Mapping[str, Any]) -> list[str]:
+    fitted = {name: run["models"][name] for name in population.dropna(subset="rhat")["model"]}
+    if not fitted:
+        return []
+    sentences = [
+        "In the population, each parameter had a mean for each condition and varied normally "
+        "between participants and between a participant's conditions, on its unconstrained scale, "
+        "with a standard deviation for each group and condition. Means had normal priors as wide "
+        "as the parameter's own, and standard deviations half-normal ones, with a shared "
+        "log-uniform scale where a parameter had several of one kind. Four Markov chains "
+        "sampled this hierarchical model, and results with R-hat above 1.05 or under 100 effective "
+        "draws were not reported."
+    ]
+    exact = [name for name, model in fitted.items() if model["identified"]]
+    if exact:
+        sentences.append(f"For {listed(exact)}, all parameters were fitted jointly to the trials.")
+    if others := [name for name in fitted if name not in exact]:
+        sentences.append(
+            f"For {listed(others)}, each quantity was fitted to the individual posteriors divided "
+            "by their priors."
+        )
+    for share in sorted({model["guessers"] for model in fitted.values()} - {0}):
+        names = listed(name for name, model in fitted.items() if model["guessers"] == share)
+        sentences.append(
+            f"In {names}, each participant had a prior probability of {share:g} of answering "
+            "without regard to the stimulus."
+        )
+    return sentences + left_out(run, list(fitted))
+
+
+def _contrasts(contrasts: pd.DataFrame) -> list[str]:
+    if contrasts.empty:
+        return []
+    if (contrasts["method"] == "individual").all():
+        return ["Conditions were compared draw by draw within the participant."]
+    traits, sentences = contrasts["kind"] == "covariate", []
+    if not traits.all():
+        sentences.append("Contrasts are differences between typical participants.")
+    if traits.any():
+        names = listed(contrasts.loc[traits, "column"].unique())
+        sentences.append(f"The means depended linearly on {names}, centred within groups.")
+    return [
+        *sentences,
+        "Effect sizes are relative to the standard deviation between participants, and Bayes "
+        "factors are the default ones (Rouder et al., 2009) of the t statistic that each interval "
+        "implies.",
+    ]

@@ -1,0 +1,228 @@
+"""The population of a model's parameters, fitted to all the trials under the exact likelihood."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import jax
+import numpy as np
+from jax import Array
+from scipy.special import betaln, logit
+
+from bodyself.data.pooling import Trials
+from bodyself.fitting.conditions import Conditions, Measured
+from bodyself.inference import chains
+from bodyself.inference.estimates import LITTLE_LEARNED, learned, quantities
+from bodyself.inference.structure import Hierarchy, Slot
+from bodyself.inference.target import Table, Target, log_likelihood, log_terms
+from bodyself.model import Model
+from bodyself.model.formula import Formula
+from bodyself.model.priors import bounds
+from bodyself.runtime import Arrays
+from bodyself.runtime.batches import padded
+from bodyself.runtime.threads import in_threads
+
+PRIOR_BLOCKS = 8  # of draws, from which a prior's centre and scale are read to 1%
+
+
+@dataclass(frozen=True)
+class Details:
+    """What a report shows beside the contrasts. Each ends in an axis of conditions or entries."""
+
+    scale: str  # on which the spread is measured
+    spread: np.ndarray  # chains × draws × conditions
+    trends: np.ndarray  # chains × draws × covariates × conditions, for one SD of each
+    values: np.ndarray  # draws × entries
+    guessing: np.ndarray  # for each person, whether that is likelier than not
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A quantity's `typical` value, chains × draws × conditions, and draws of it from the prior."""
+
+    typical: np.ndarray
+    prior: np.ndarray
+    details: Details | None = None
+
+    @cached_property
+    def identified(self) -> np.ndarray:
+        """For each condition, whether the data narrowed the prior of the typical value."""
+        pairs = zip(np.sort(np.concatenate(self.typical).T), np.sort(self.prior.T), strict=True)
+        return np.array([learned(*pair) >= LITTLE_LEARNED for pair in pairs])
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to fit a population to, and how thoroughly. `covariates` are standard scores."""
+
+    conditions: Conditions
+    measured: Mapping[str, Measured]
+    seed: int
+    covariates: Sequence[np.ndarray] = ()
+    effort: chains.Effort = chains.THOROUGH
+
+    def sample(
+        self, slots: Sequence[Slot], likelihood: chains.Likelihood, starts: np.ndarray
+    ) -> tuple[Hierarchy, chains.Draws]:
+        """`starts` are chains × people × repeats × parameters, and NaN where there is none."""
+        hierarchy = Hierarchy.of(slots, self.conditions.group, self.covariates)
+        usual = np.ma.median(np.ma.masked_invalid(starts), axis=(0, 1, 2))
+        usual = np.where(usual.mask, hierarchy.structure.centre[: len(usual)], usual.data)
+        starts = np.where(np.isfinite(starts), starts, usual)
+        return hierarchy, chains.sample(hierarchy, likelihood, starts, self.effort, self.seed)
+
+
+def fit_population(
+    model: Model, trials: Sequence[Trials], starts: np.ndarray, request: Request
+) -> dict[str, Estimate]:
+    """Each quantity's population. `starts` are points, tables × chains × parameters."""
+    target, conditions = Target(Formula.of(model)), request.conditions
+    prior = np.vstack([target.formula.prior_points(0, block) for block in range(PRIOR_BLOCKS)])
+    slots = _slots(model, prior, conditions)
+    tables = _stacked(trials, conditions.tables)
+    starts = np.where((conditions.tables >= 0)[..., None, None], starts[conditions.tables], np.nan)
+    likelihood = chains.Likelihood(
+        target, _log_likelihood, tables, _if_guessing(model, trials, conditions.tables)
+    )
+    hierarchy, draws = request.sample(slots, likelihood, np.moveaxis(starts, 2, 0))
+
+    def by_table(x: np.ndarray) -> np.ndarray:
+        return x.reshape(*x.shape[:-1], len(conditions.repeats), target.dimensions)
+
+    def at(points: np.ndarray, design: Trials) -> Arrays:
+        found = quantities(model, target, points.reshape(-1, target.dimensions), design).draws
+        return {name: x.reshape(points.shape[:-1]) for name, x in found.items()}
+
+    means, designs = by_table(hierarchy.typical(draws.coefficients)), _designs(trials, conditions)
+    typical = {(g, r): at(means[:, :, g, r], design) for (g, r), design in designs.items()}
+    before = {place: at(prior[:1024], design) for place, design in designs.items()}
+    found = {
+        quantity: Estimate(_gathered(typical, own), _gathered(before, own))
+        for quantity, own in request.measured.items()
+    }
+    if not draws.values.size:
+        return found
+
+    spreads = by_table(hierarchy.spreads(draws.sds))
+    trends = by_table(hierarchy.trends(draws.coefficients))
+    values = by_table(np.concatenate(draws.values))
+    by_number = {int(x): values[:, *place] for place, x in np.ndenumerate(conditions.tables)}
+    by_number.pop(-1, None)
+    each = in_threads(lambda table: at(by_number[table], trials[table]), by_number)
+    own_values = dict(zip(by_number, each, strict=True))
+    sds, slopes = {}, {}
+    for (g, r), design in designs.items():
+        middle, steps = means[:, :, g, r, None], spreads[:, :, g, r, None]
+        ranges = _changes(at, design, middle, 2 * steps * np.eye(target.dimensions))
+        sds[g, r] = {name: np.linalg.norm(x, axis=-1) / 2 for name, x in ranges.items()}
+        slopes[g, r] = _changes(at, design, middle, trends[..., r, :])
+        sds[g, r] |= {name: steps[..., 0, i] for i, name in enumerate(model.free_names)}
+    for quantity, own in request.measured.items():
+        details = Details(
+            _scale(model, own.conditions[0].name),
+            _gathered(sds, own),
+            _gathered(slopes, own),
+            np.column_stack([own_values[table][name] for table, name in own.places()]),
+            draws.guessing.mean(0) > 0.5,
+        )
+        found[quantity] = replace(found[quantity], details=details)
+    return found
+
+
+def centre_and_scale(prior: np.ndarray) -> tuple[Any, Any]:
+    """The median and half the middle 68% of draws: a prior with heavy tails has no mean or SD."""
+    low, middle, high = np.quantile(prior, [0.1587, 0.5, 0.8413], axis=0)
+    return middle, (high - low) / 2
+
+
+def _slots(model: Model, prior: np.ndarray, conditions: Conditions) -> list[Slot]:
+    origins = {
+        model.name_in(cell, name): (name, {column: cell[column]})
+        for name, column in model.varied.items()
+        for cell in model.cells
+    }
+    slots = []
+    for repeat in conditions.repeats:
+        for name, centre, scale in zip(model.free_names, *centre_and_scale(prior), strict=True):
+            own, (plain, varied) = model.parameters[name], origins.get(name, (name, {}))
+            levels = {**repeat, **varied} if own.scope == "condition" else varied
+            spread = own.spread or scale
+            slots.append(Slot(plain, levels, centre, scale, spread, own.difference, own.scope))
+    return slots
+
+
+def _stacked(trials: Sequence[Trials], tables: np.ndarray) -> Table:
+    """People × repeats of tables. Padding and missing ones copy another's rows, with no trials."""
+    own = {i: trials[i] for i in tables[tables >= 0].tolist()}
+    # Where few rows hold both answers, scoring only those given nearly halves the work.
+    single = {i: _by_answer(one) for i, one in own.items()}
+    rows, more_rows = (max(len(one.table) for one in x.values()) for x in (own, single))
+    own, rows = (single, more_rows) if more_rows < 1.25 * rows else (own, rows)
+    tables = np.pad(tables, [(0, padded(len(tables)) - len(tables)), (0, 0)], constant_values=-1)
+    present = tables >= 0
+    each = [Table.of(own[i], padded(rows)) for i in np.where(present, tables, max(own)).ravel()]
+    stacked = jax.tree.map(lambda *x: np.reshape(x, (*tables.shape, *x[0].shape)), *each)
+    counts = {name: x * present[..., None, None] for name, x in stacked.counts.items()}
+    return stacked._replace(counts=counts)
+
+
+def _by_answer(trials: Trials) -> Trials:
+    """The same trials, with a lone yes/no response as the value 1 or 0 in rows of its own."""
+    if len(trials.counts) > 1 or not trials.yes:
+        return trials
+    [(name, yes)], rows = trials.yes.items(), np.arange(len(trials.table))
+    counts, answers = np.append(yes, trials.counts[name] - yes), np.repeat([1.0, 0.0], len(rows))
+    both = trials.rows(np.tile(rows, 2))
+    return replace(both, counts={name: counts}, yes={}, measured={name: answers}).rows(counts > 0)
+
+
+def _log_likelihood(formula: Formula, point: Array, table: Table) -> Array:
+    return log_likelihood(log_terms(formula, point, table), table)
+
+
+def _if_guessing(model: Model, trials: Sequence[Trials], tables: np.ndarray) -> np.ndarray | None:
+    """A guesser says yes at one rate throughout, which is Beta(4, 4)."""
+    if not model.guessers or any(one.kind != "yes/no" for one in model.responses.values()):
+        return None
+    each = [[trials[i] for i in own[own >= 0]] for own in tables]
+    yes = np.array([sum(x.sum() for one in own for x in one.yes.values()) for own in each])
+    total = np.array([sum(x.sum() for one in own for x in one.counts.values()) for own in each])
+    return logit(model.guessers) + betaln(4 + yes, 4 + total - yes) - betaln(4, 4)
+
+
+def _designs(trials: Sequence[Trials], conditions: Conditions) -> dict[tuple[int, int], Trials]:
+    """For each group and repeat, the fullest table, with any others that add a varied level."""
+    designs = {}
+    for group in range(len(conditions.groups)):
+        for repeat, tables in enumerate(conditions.tables[conditions.group == group].T):
+            own = sorted((trials[i] for i in tables[tables >= 0]), key=lambda x: len(x.table))
+            fullest = {cell: x for x in own for cell in np.unique(x.design.get("cell", 0))}
+            if fullest:
+                designs[group, repeat] = Trials.joined(
+                    [*{id(x): x for x in fullest.values()}.values()]
+                )
+    return designs
+
+
+def _changes(
+    at: Callable[[np.ndarray, Trials], Arrays], design: Trials, middle: Any, steps: np.ndarray
+) -> dict[str, np.ndarray]:
+    """How much each quantity changes over each of the `steps`, taken across the `middle`."""
+    if not steps.size:
+        return {name: x[..., :0] for name, x in at(middle, design).items()}
+    low, high = (at(middle + side * steps, design) for side in (-0.5, 0.5))
+    return {name: high[name] - low[name] for name in high}
+
+
+def _gathered(found: Mapping[tuple[int, int], Arrays], own: Measured) -> np.ndarray:
+    """One quantity's draws in each of its conditions, along a last axis."""
+    places = [(found[one.group, one.repeat], one.name) for one in own.conditions]
+    # The table that stands for a condition may lack the trials that a quantity is about.
+    return np.stack([x.get(name, np.nan * next(iter(x.values()))) for x, name in places], -1)
+
+
+def _scale(model: Model, name: str) -> str:
+    if name not in model.parameters:
+        return "linear"
+    return ("linear", "log", "logit")[np.isfinite(bounds(model.parameters[name].prior)).sum()]

@@ -1,0 +1,137 @@
+"""One response's data and fitted curves, reduced to what a figure draws."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bodyself.output.style import COLOURS, level_names, with_unit
+
+MOST_LEVELS = 25
+BINS = 10
+MOST_TICKS = 6
+
+
+@dataclass(frozen=True)
+class Series:
+    """Points and lines. Their `condition` column is a position in `conditions`.
+
+    Attributes:
+        points: `participant, condition, bin, x, y`, the observed responses.
+        lines: `model, participant, condition, x, y`, the fitted curves.
+        conditions: A name for each colour.
+        remark: What was binned or pooled to make the data legible.
+        yes_no: Whether `y` is a proportion.
+        log_ticks: On a log axis, the label at each tick. There, a stimulus of 0 stands at a tick
+            of its own, left of the others. Empty for a linear axis.
+    """
+
+    points: pd.DataFrame
+    lines: pd.DataFrame
+    conditions: list[str]
+    x_label: str
+    y_label: str
+    remark: str
+    yes_no: bool
+    log_ticks: dict[float, str]
+
+    def group_points(self) -> pd.DataFrame:
+        """`condition, x, y, error`: the mean over participants, with its standard error."""
+        bins = self.points.groupby(["condition", "bin"])
+        return bins.agg(x=("x", "mean"), y=("y", "mean"), error=("y", "sem")).reset_index()
+
+    def group_lines(self) -> pd.DataFrame:
+        """`model, condition, x, y`: the mean of the participants' curves."""
+        return self.lines.groupby(["model", "condition", "x"])["y"].mean().reset_index()
+
+
+def response_series(
+    predictions: pd.DataFrame, curves: pd.DataFrame, response: str, run: Mapping[str, Any]
+) -> Series:
+    """What to draw for `response`, from a study's `predictions`, `curves` and `run`."""
+    about = run["responses"][response]
+    along = about["along"]
+    predictions = predictions[predictions["response"] == response]
+    # Every model's rows repeat the same observations.
+    first = predictions.groupby(["participant", *run["by"]], dropna=False)["model"].transform(
+        "first"
+    )
+    observed = predictions[predictions["model"] == first].dropna(subset="observed")
+    fitted = curves[curves["response"] == response] if along else predictions
+
+    wanted = list(dict.fromkeys([*run["by"], *about["conditions"]]))
+    columns = list(wanted)
+    while columns and len(observed[columns].drop_duplicates()) > len(COLOURS):
+        columns.remove(max(columns, key=lambda column: observed[column].nunique()))
+    levels = observed[columns].drop_duplicates().sort_values(columns) if columns else observed[:1]
+    remarks = [f"pooled over {column}" for column in wanted if column not in columns]
+
+    points = _coordinates(observed, "observed", along, levels, columns)
+    points["trials"] = observed["trials"].to_numpy()
+    binned = points["x"].nunique() > MOST_LEVELS
+    points["bin"] = pd.qcut(points["x"], BINS, False, duplicates="drop") if binned else points["x"]
+    log_ticks = {}
+    if about.get("along_scale") == "log" and points["x"].any():
+        log_ticks = _log_ticks(points["x"])
+        catch = points["x"] == 0
+        points.loc[catch, ["x", "bin"]] = min(log_ticks), -1
+    if binned:
+        remarks.append(f"data in {points['bin'].nunique()} bins")
+
+    lines = _coordinates(fitted, "predicted", along, levels, columns)
+    lines = lines.groupby(["model", "participant", "condition", "x"], sort=False)["y"].mean()
+    lines = lines.reset_index()
+    spans = points.groupby("condition")["x"].nunique() > 1
+    if spans.any():  # A curve through one point, such as catch trials, would be the prior's.
+        lines = lines[lines["condition"].isin(spans.index[spans])]
+    if not along:
+        lines = pd.concat([lines.assign(x=lines["x"] + side) for side in (-0.35, 0.35)])
+
+    yes_no = about["kind"] == "yes/no"
+    return Series(
+        points=_pool(points),
+        lines=lines.sort_values("x", kind="stable"),
+        conditions=level_names(levels, columns),
+        x_label=with_unit(along, about["along_unit"]) if along else "",
+        y_label=f"proportion {response}" if yes_no else with_unit(response, about["unit"]),
+        remark="; ".join(remarks),
+        yes_no=yes_no,
+        log_ticks=log_ticks,
+    )
+
+
+def _log_ticks(stimuli: pd.Series) -> dict[float, str]:
+    """Round values within the range of the positive stimuli, and a place for any 0."""
+    low, high = stimuli[stimuli > 0].min(), stimuli.max()
+    decades = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high) + 1)
+    for steps in ([1, 2, 5], [1, 3], [1]):
+        ticks = np.outer(decades, steps).ravel()
+        ticks = ticks[(ticks > 0.999 * low) & (ticks < 1.001 * high)]
+        if len(ticks) <= MOST_TICKS:
+            break
+    ticks = ticks[:: -(-len(ticks) // MOST_TICKS)] if len(ticks) > 1 else np.array([low, high])
+    zero = {float(low * (low / high) ** 0.2 / 1.1): "0"} if (stimuli == 0).any() else {}
+    return zero | {float(tick): f"{tick:g}" for tick in ticks}
+
+
+def _coordinates(
+    rows: pd.DataFrame, value: str, along: str | None, levels: pd.DataFrame, columns: Sequence[str]
+) -> pd.DataFrame:
+    """The rows under fixed names, which a user's own column names cannot clash with."""
+    table = rows[["model", "participant"]].assign(condition=0, y=rows[value])
+    if columns:
+        known = pd.MultiIndex.from_frame(levels)
+        table["condition"] = known.get_indexer(pd.MultiIndex.from_frame(rows[columns]))
+    # Without a stimulus to plot along, conditions stand side by side.
+    table["x"] = (rows[along] if along else table["condition"]).astype(float)
+    return table[table["condition"] >= 0]
+
+
+def _pool(points: pd.DataFrame) -> pd.DataFrame:
+    """Each bin's mean stimulus and mean response, over its trials."""
+    weighted = points.assign(x=points["x"] * points["trials"], y=points["y"] * points["trials"])
+    sums = weighted.groupby(["participant", "condition", "bin"], sort=False)
+    sums = sums[["x", "y", "trials"]].sum()
+    return sums[["x", "y"]].div(sums["trials"], axis="index").dropna().reset_index()

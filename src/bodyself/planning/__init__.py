@@ -1,0 +1,1 @@
+"""`power`: how many participants and trials a study needs."""

@@ -1,0 +1,1 @@
+"""`recover`: what a design can and cannot tell."""

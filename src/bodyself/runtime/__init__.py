@@ -1,0 +1,7 @@
+"""How the work is run: float64, threads, batches, tasks, checkpoints and Dask."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+Arrays = Mapping[str, np.ndarray]

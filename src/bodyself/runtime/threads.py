@@ -1,0 +1,51 @@
+"""Independent pieces of work, spread over the cores."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from contextvars import ContextVar
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from bodyself.runtime.scope import in_scope
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_controller = cache(ThreadpoolController)  # Making one searches every loaded library.
+_one_core = ContextVar("one_core", default=False)
+
+
+def cores() -> int:
+    """The cores that this process may use, which on a cluster are fewer than the machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def serial_blas() -> AbstractContextManager[Any]:
+    """The matrices are small: BLAS's own threads would only compete with ours."""
+    return _controller().limit(limits=1, user_api="blas")
+
+
+def on_one_core(function: Callable[[Item], Result], item: Item) -> Result:
+    """`function(item)`, as one of many that already fill the cores: `in_threads` adds none."""
+    token = _one_core.set(True)
+    try:
+        return in_scope(function)(item)
+    finally:
+        _one_core.reset(token)
+
+
+def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map` on all cores. JAX and NumPy release the interpreter while they compute."""
+    if _one_core.get():
+        yield from map(function, items)
+        return
+    pool = ThreadPoolExecutor(min(cores(), 8))
+    try:
+        with serial_blas():
+            yield from pool.map(in_scope(function), items)
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,1 @@
+"""From a user's data, models and options to trials that the models can score."""

@@ -1,0 +1,85 @@
+"""From what a user calls a model to the function that builds it."""
+
+import runpy
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from bodyself.errors import InputError, unknown
+from bodyself.model import Builder, Model
+from bodyself.model.check import check_fields
+from bodyself.observers import BUILT_IN
+from bodyself.observers.curves import Shape
+from bodyself.runtime.paths import expanded
+
+Named: TypeAlias = str | Model | Callable[[pd.DataFrame], Model]
+
+
+def build(named: Named, table: pd.DataFrame, **for_curves: Any) -> Model:
+    """The model that a built-in name, `file.py:object`, a model or a builder gives for a table.
+
+    `for_curves` are the options that only the built-in curves take.
+    """
+    found = _find(named) if isinstance(named, str) else named
+    with blaming(f"The model {named}"):
+        options = for_curves if isinstance(found, Shape) else {}
+        model = found(table, **options) if callable(found) else found
+    if not isinstance(model, Model):
+        raise InputError(f"{named} is neither a Model nor a function from a table to a Model.")
+    with blaming(f"The model {model.name}"):
+        check_fields(model)
+    return model
+
+
+def is_curve(named: Named) -> bool:
+    return isinstance(_find(named) if isinstance(named, str) else named, Shape)
+
+
+@contextmanager
+def blaming(culprit: str) -> Iterator[None]:
+    """Turn a fault in a user's own code into a message that gives its line."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        library = ("site-packages", "<", str(Path(__file__).parents[1]), runpy.run_path.__module__)
+        own = [
+            f for f in frames if not any(part in f.filename for part in (*library, "contextlib"))
+        ]
+        place = f" in {own[-1].filename}, line {own[-1].lineno}" if own else ""
+        said = str(error).strip().partition("\n")[0]
+        raise InputError(f"{culprit} failed{place}. {type(error).__name__}: {said}") from error
+
+
+def _find(name: str) -> Builder | Model:
+    file, _, attribute = name.rpartition(":")
+    if file.endswith(".py"):
+        path = expanded(file)
+        if not path.is_file():
+            raise InputError(f"There is no model file {file}.")
+        objects = _run(path.resolve(), path.read_bytes())
+        if attribute not in objects:
+            raise unknown(
+                f"object in {file} called", attribute, [x for x in objects if x[0] != "_"]
+            )
+        return objects[attribute]
+    if name.endswith(".py"):
+        raise InputError(f"Say which object in {name} is the model, as in {name}:observer.")
+    plain = name.strip().casefold().replace("_", "-")
+    if plain not in BUILT_IN:
+        raise unknown("model", name, BUILT_IN)
+    return BUILT_IN[plain]
+
+
+@lru_cache(maxsize=32)
+def _run(path: Path, content: bytes) -> dict[str, Any]:
+    """A file's objects. While its `content` stays the same so do they, and their compilations."""
+    with blaming(f"Reading {path.name}"):
+        return runpy.run_path(str(path))

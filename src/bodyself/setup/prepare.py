@@ -1,0 +1,275 @@
+"""The options that mean the same everywhere, applied to a table and its models."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any, Literal, TypedDict
+
+import numpy as np
+import pandas as pd
+from numpyro.distributions import Distribution
+
+from bodyself.data import answers, find, numbers
+from bodyself.data.cells import refuse, require
+from bodyself.data.groups import grouped
+from bodyself.data.reader import Data, read_with_people
+from bodyself.data.record import Reading
+from bodyself.data.roles import SYNONYMS
+from bodyself.errors import InputError, unknown
+from bodyself.model import Model
+from bodyself.model.check import check_shapes
+from bodyself.model.priors import parse_prior
+from bodyself.observers import usual_models
+from bodyself.runtime.scope import in_scope
+from bodyself.setup.naming import Named, blaming, build, is_curve
+
+Progress = Callable[[str, int, int], None]
+"""Called with a label, the work done and the work in all."""
+
+
+class Options(TypedDict, total=False):
+    """The first seven are those of `read`, and the last two are for the curves.
+
+    The others reshape each model that has the name.
+    """
+
+    column: Mapping[str, str] | None
+    where: Mapping[str, object] | None
+    yes: object
+    no: object
+    unit: Mapping[str, str] | None
+    missing: object
+    sheet: str | Sequence[str] | None
+    vary: Mapping[str, str] | None
+    fix: Mapping[str, float] | None
+    free: str | Sequence[str] | None
+    prior: Mapping[str, str | Distribution] | None
+    set: Mapping[str, float] | None
+    level: float | None
+    axis: Literal["linear", "log"] | None
+
+
+READING = ("column", "where", "yes", "no", "unit", "missing", "sheet")
+FOR_CURVES = ("level", "axis")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A table, its models, an array for each of their inputs (and `cell`), and what to tell."""
+
+    table: pd.DataFrame
+    models: list[Model]
+    design: dict[str, np.ndarray]
+    notes: list[str]
+    reading: Reading
+
+    @property
+    def stimulus(self) -> np.ndarray:
+        """The stimulus or delay of each row, whether or not a model reads it; or else 0."""
+        given = self.table["stimulus"] if "stimulus" in self.table else np.zeros(len(self.table))
+        return np.nan_to_num(given)
+
+    def answers(self, name: str) -> np.ndarray | None:
+        """A yes/no response's count of yes in each row, or NaN. None if the table lacks it."""
+        return answers(self.table, name) if find(self.table, name) else None
+
+
+@in_scope
+def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setup:
+    """Read the table, and build and reshape the models: the usual ones if none is `named`."""
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    for name in given.keys() - Options.__annotations__.keys():
+        raise unknown("option", name, Options.__annotations__)
+    for name in given.keys() - {"yes", "no", "missing", "sheet", "free", *FOR_CURVES}:
+        if not isinstance(given[name], Mapping):
+            raise InputError(f"{name} takes a dictionary by name, not {given[name]!r}.")
+    table, _ = read_with_people(data, **{name: given.get(name) for name in READING})
+    settings = finite_numbers(given.get("set", {}))
+    # A builder may ask which columns there are, so it must see those that `set` supplies.
+    seen = table.assign(**{name: x for name, x in settings.items() if not find(table, name)})
+    copied = {"delay", "stimulus"} if "delay" in seen and "stimulus" not in seen else set()
+    if copied:
+        seen["stimulus"] = settings["stimulus"] = seen["delay"].iloc[0]
+    named = named or usual_models(seen)
+    for_curves = _for_curves(given, named)
+    models = [build(one, seen, **for_curves) for one in named]
+    if len({model.name for model in models}) < len(models):
+        raise InputError("Two of the models have the same name. Give each once.")
+
+    _refuse_misspelt_roles(given.get("column", {}), models)
+
+    columns = {name: require(table, column) for name, column in given.get("vary", {}).items()}
+    cell, levels = grouped(table, list(dict.fromkeys(columns.values())))
+    cells = levels.to_dict("records")
+    free = given.get("free", ())
+    fix, priors = finite_numbers(given.get("fix", {})), given.get("prior", {})
+    for name in fix.keys() & {*as_list(free), *priors, *columns}:
+        raise InputError(f"{name} cannot be both fixed and fitted. Leave out one of the options.")
+    for name in settings.keys() & {*fix, *priors}:
+        raise InputError(f"{name} cannot be set if it is fixed or has a prior. Choose one.")
+    chosen = settings | fix
+    if any(map(is_curve, named)) and chosen.get("guess", 0) + chosen.get("lapse", 0) >= 1:
+        raise InputError(
+            "A curve runs from guess up to 1 - lapse, so the two must add up to less than 1."
+        )
+    models = _reshape(models, columns, lambda model, own: model.vary(own, cells))
+    models = _reshape(models, dict.fromkeys(as_list(free)), Model.free)
+    priors = {name: _prior(name, x) for name, x in priors.items()}
+    models = _reshape(models, priors, Model.with_priors)
+    models = _reshape(models, fix, Model.fix)
+
+    design, notes = _inputs(table, models, settings)
+    if "stimulus" in design and table.attrs["reading"]["roles"].get("stimulus") == "delay":
+        design = {"delay": design["stimulus"]} | design  # Results name the user's own column.
+    inputs = {*design, *copied} if copied & design.keys() else set(design)
+    others = {name: value for name, value in settings.items() if name not in inputs}
+    models = _reshape(models, others, Model.with_values, also=design)
+    for model in models:
+        with blaming(f"The model {model.name}"):
+            check_shapes(model)
+    notes += [note for model in models for note in model.notes] + _twins(models)
+    notes += _other_thresholds(models, for_curves.get("level", 0.5))
+    design["cell"] = cell.astype(float) if columns else np.zeros(len(cell))
+    return Setup(table, models, design, notes, table.attrs["reading"])
+
+
+def _for_curves(given: Mapping[str, Any], named: Sequence[Named]) -> dict[str, Any]:
+    """The options for the curves that were given, checked."""
+    options = {name: given[name] for name in FOR_CURVES if name in given}
+    if options and not any(map(is_curve, named)):
+        raise InputError(
+            f"--{next(iter(options))} is for the curves psychometric, gaussian and weibull, and "
+            "none of them is in use. Leave it out, or name one with --model."
+        )
+    if options.get("axis", "log") not in ("linear", "log"):
+        raise InputError(f"The axis must be linear or log, not {options['axis']!r}.")
+    level = options.get("level", 0.5)
+    if not (isinstance(level, float | np.floating) and 0 < level < 1):
+        raise InputError(f"The level must lie between 0 and 1, as 0.75 does, not be {level!r}.")
+    return options
+
+
+def _other_thresholds(models: list[Model], level: float) -> list[str]:
+    """Notes on models with a threshold that `level` does not move."""
+    return [
+        f"The curves' thresholds are read at a level of {level:g}, but that of {model.name} stays "
+        "at ½, so they are not comparable."
+        for model in models
+        if level != 0.5 and "threshold" in model.quantities
+    ]
+
+
+def _refuse_misspelt_roles(given: Iterable[str], models: list[Model]) -> None:
+    """`column` may give a column any new name, so a slip such as `partcipant` would do nothing."""
+    known = {*SYNONYMS, *(name for model in models for name in (*model.inputs, *model.responses))}
+    for name in given:
+        nearest = get_close_matches(name.casefold(), map(str.casefold, known), n=1, cutoff=0.85)
+        if nearest and nearest != [name.casefold()]:
+            raise unknown("role", name, sorted(known))
+
+
+def _twins(models: list[Model]) -> list[str]:
+    """Notes on models that predict the same curves as they stand."""
+    alike: dict[tuple[str, str], list[str]] = {}
+    for model in models:
+        alike.setdefault((model.family, model.told_apart_by), []).append(model.name)
+    return [
+        f"{' and '.join(names)} differ only when {parameter} varies by condition. To tell them "
+        f"apart, use --vary {parameter}=COLUMN."
+        for (_, parameter), names in alike.items()
+        if parameter and len(names) > 1
+    ]
+
+
+def as_list(given: Any) -> list[Any]:
+    """One thing, or several, as a list."""
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return list(given) if several else [] if given is None else [given]
+
+
+def check_seed(seed: int) -> None:
+    if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**63):
+        raise InputError(f"The seed must be a whole number from 0 to 2⁶³ - 1, not {seed!r}.")
+
+
+def finite_numbers(given: Mapping[str, Any]) -> dict[str, float]:
+    values = {name: float(pd.to_numeric(value, errors="coerce")) for name, value in given.items()}
+    for name, value in values.items():
+        if not np.isfinite(value):
+            raise InputError(f"{name} must be a finite number, not {given[name]!r}.")
+    return values
+
+
+def _prior(name: str, given: object) -> Distribution:
+    if not isinstance(given, str | Distribution):
+        raise InputError(
+            f"The prior of {name} must be a NumPyro distribution, or text such as 'Normal(0, 1)', "
+            f"not {given!r}."
+        )
+    return parse_prior(given) if isinstance(given, str) else given
+
+
+def _reshape(
+    models: list[Model],
+    changes: Mapping[str, Any],
+    change: Callable[[Model, Any], Model],
+    also: Iterable[str] = (),
+) -> list[Model]:
+    """Apply each change to the models that have its name. Some model must have it."""
+
+    def own(model: Model) -> dict[str, Any]:
+        return {name: x for name, x in changes.items() if model.matching(name)}
+
+    for name in changes.keys() - {name for model in models for name in own(model)}:
+        known = [name for model in models for name in (*model.parameters, *model.varied)]
+        raise unknown("parameter or input" if also else "parameter", name, [*known, *also])
+    return [change(model, own(model)) if own(model) else model for model in models]
+
+
+def _inputs(
+    table: pd.DataFrame, models: list[Model], settings: Mapping[str, float]
+) -> tuple[dict[str, np.ndarray], list[str]]:
+    """Each input from the table, from `set` or from its default; and notes on the defaults."""
+    design, notes = {}, []
+    for model in models:
+        usual = []
+        for name, wanted in model.inputs.items():
+            column = find(table, name)
+            if name in design:
+                continue
+            if column is not None:
+                if name in settings:
+                    raise InputError(f"The table has a column {name}, so it cannot also be set.")
+                design[name] = numbers(table, column)
+                remedy = "Fill it in, or leave such rows out with --where."
+                refuse(
+                    table, column, np.isnan(design[name]), f"but {model.name} needs it. {remedy}"
+                )
+            elif name in settings:
+                design[name] = np.full(len(table), settings[name])
+            elif wanted.default is not None:
+                design[name] = np.full(len(table), float(wanted.default))
+                usual.append(f"{name} = {wanted.default:g} {wanted.unit}".strip())
+            else:
+                raise InputError(
+                    f"{model.name} needs a column {name}, and the table has only "
+                    f"{', '.join(map(str, table.columns))}. Name it with --column {name}=COLUMN, "
+                    f"or give one value with --set {name}=VALUE."
+                )
+        _check_limits(table, model, design)
+        if usual:
+            notes.append(f"For inputs that the table lacks, {model.name} took {', '.join(usual)}.")
+    return design, notes
+
+
+def _check_limits(table: pd.DataFrame, model: Model, design: Mapping[str, np.ndarray]) -> None:
+    for name, wanted in model.inputs.items():
+        low, high = wanted.limits
+        if np.isinf(wanted.limits).all():
+            continue
+        outside = (design[name] < low) | (design[name] > high)
+        span = f"{model.name} takes {name} from {low:g} to {high:g} {wanted.unit}".strip()
+        if column := find(table, name):
+            refuse(table, column, outside, f"but {span}.")
+        elif outside.any():
+            raise InputError(f"{name} cannot be set to {design[name][0]:g}: {span}.")

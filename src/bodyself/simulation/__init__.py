@@ -1,0 +1,1 @@
+"""`predict`, `simulate` and `explain`; and the virtual observers of `recover` and `power`."""

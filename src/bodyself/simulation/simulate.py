@@ -1,0 +1,151 @@
+"""Run a model forwards on a design: `predict`, `simulate` and `explain`."""
+
+from collections.abc import Mapping
+from typing import Any, Unpack
+
+import jax
+import numpy as np
+import pandas as pd
+
+from bodyself.data import find
+from bodyself.data.groups import distinct_rows, grouped
+from bodyself.data.reader import Data
+from bodyself.data.roles import COMPLEMENT
+from bodyself.errors import InputError
+from bodyself.model import Model
+from bodyself.model.formula import Formula, defaults
+from bodyself.runtime.scope import in_scope
+from bodyself.setup.naming import Named
+from bodyself.setup.prepare import Options, Setup, check_seed, prepare
+from bodyself.simulation.forward import drawn_values, expected, simulated
+
+MOST_TRIALS = 50_000_000
+MOST_EXPLAINED = 10_000
+
+
+@in_scope
+def predict(model: Named, design: Data, **options: Unpack[Options]) -> pd.DataFrame:
+    """The design, with the expected value of each response: a probability for a yes/no one.
+
+    Parameters take their defaults, unless given in `set`. The options are those of `fit`.
+    """
+    setup = prepare(design, [model], options)
+    [built] = setup.models
+    means = expected(built, defaults(built), setup.design)
+    return _noted(_as_given(setup).assign(**{name: means[name] for name in built.responses}), setup)
+
+
+@in_scope
+def simulate(
+    model: Named,
+    design: Data,
+    *,
+    participants: int | None = None,
+    seed: int = 0,
+    **options: Unpack[Options],
+) -> pd.DataFrame:
+    """Simulated trials, a row each. A `trials` column in the design repeats its rows.
+
+    Parameters take their defaults, unless given in `set`. One that has a `prior` is drawn from it
+    for each participant, and reported in a column `true_NAME`. Without `participants`, those of
+    the design are simulated; with it, the design's participants serve in turn as templates.
+    """
+    check_seed(seed)
+    setup = prepare(design, [model], options)
+    [built] = setup.models
+    template, people = grouped(setup.table, ["participant"])
+    own = participants is None and _names_people(setup)
+    count = len(people) if participants is None else participants
+    repeats = setup.table["trials"].to_numpy()
+    if not (isinstance(count, int | np.integer) and count >= 1):
+        raise InputError(f"The number of participants must be 1 or more, not {count}.")
+    if int(repeats.sum()) * count > MOST_TRIALS * len(people):
+        raise InputError(f"That would be more than {MOST_TRIALS:,} trials. Ask for fewer.")
+    order = np.argsort(template, stable=True)
+    edges = np.cumsum(np.bincount(template, repeats).astype(int))[:-1]
+    templates = np.split(np.repeat(order, repeats[order]), edges)
+    rows = [templates[i % len(templates)] for i in range(count)]
+
+    varying = [match for name in options.get("prior") or {} for match in built.matching(name)]
+    truth = drawn_values(built, varying, count, seed)
+    person = np.repeat(np.arange(count), [len(own_rows) for own_rows in rows])
+    trials = _as_given(setup).iloc[np.concatenate(rows)].reset_index(drop=True)
+    trials = trials.drop(columns=["participant", "trials"], errors="ignore")
+    names = (
+        people["participant"] if own else [f"sim{i + 1:0{len(str(count))}}" for i in range(count)]
+    )
+    trials.insert(0, "participant", pd.array(names, "str")[person])
+    responses = simulated(built, truth, setup.design, rows, seed)
+    for name, column in built.responses.items():
+        trials[name] = responses[name].astype(int if column.kind == "yes/no" else float)
+    return _noted(trials.assign(**{f"true_{x}": truth[x][person] for x in varying}), setup)
+
+
+@in_scope
+def explain(model: Named, design: Data, **options: Unpack[Options]) -> pd.DataFrame:
+    """The observer's beliefs through each distinct trial of a design, in long form.
+
+    `time` is missing for a quantity that is one number a trial.
+    """
+    setup = prepare(design, [model], options)
+    [built] = setup.models
+    if built.explain is None:
+        raise InputError(f"{built.name} has no beliefs within a trial to show. Try predict.")
+    _, example = distinct_rows(list(setup.design.values()))
+    if len(example) > MOST_EXPLAINED:
+        raise InputError(f"The design has over {MOST_EXPLAINED:,} distinct rows. Choose some.")
+    rows = {name: x[example] for name, x in setup.design.items()}
+    times, courses = _courses(built, rows | {"trials": np.ones(len(example))})
+    cells = pd.DataFrame(list(built.cells)).iloc[rows["cell"].astype(int)].reset_index(drop=True)
+    labels = cells.assign(**{name: rows[name] for name in built.inputs})
+    parts = []
+    for name, values in courses.items():
+        at = times if values.ndim == 2 else np.array([np.nan])
+        part = labels.iloc[np.repeat(np.arange(len(labels)), len(at))]
+        parts.append(
+            part.assign(time=np.tile(at, len(labels)), quantity=name, value=values.ravel())
+        )
+    beliefs = _noted(pd.concat(parts, ignore_index=True), setup)
+    beliefs.attrs["time_unit"] = built.time_unit
+    beliefs.attrs["units"] = {name: column.unit for name, column in built.inputs.items()}
+    return beliefs
+
+
+def _courses(model: Model, design: Mapping[str, Any]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """The times, and each quantity by row, in the order in which the model gives them."""
+    formula = Formula.of(model)
+    names: list[str] = []
+
+    def run(formula: Formula, values: Any, design: Any) -> list[Any]:
+        def beliefs(known: Any) -> list[Any]:
+            assert model.explain is not None
+            found = dict(model.explain(known, design))
+            times = found.pop("time", np.zeros(0))
+            names.extend(found)
+            return [times[:, None] + 0 * design["trials"], *(x.T for x in found.values())]
+
+        return formula.by_row(beliefs, values, design)
+
+    times, *courses = jax.device_get(jax.jit(run)(formula, defaults(model), design))
+    return times[:, 0], {name: x.T for name, x in zip(names, courses, strict=True)}
+
+
+def _as_given(setup: Setup) -> pd.DataFrame:
+    """The design without what the reader added, and without any responses that it came with."""
+    roles = setup.reading["roles"]
+    added = ["participant"] * (not _names_people(setup)) + ["trials"] * ("trials" not in roles)
+    added += ["stimulus"] * (roles.get("stimulus") == "delay")
+    names = [x for name in setup.models[0].responses for x in (name, COMPLEMENT.get(name, name))]
+    responses = [column for name in names if (column := find(setup.table, name))]
+    return setup.table.drop(columns=[*added, *responses]).reset_index(drop=True)
+
+
+def _names_people(setup: Setup) -> bool:
+    """Whether the design says who is who: a lone design file's name is not a participant's."""
+    source = setup.reading["roles"]["participant"]
+    return source not in ("none", "path") or setup.table["participant"].nunique() > 1
+
+
+def _noted(table: pd.DataFrame, setup: Setup) -> pd.DataFrame:
+    table.attrs = {"notes": setup.reading["notes"] + setup.notes}
+    return table

@@ -1,0 +1,84 @@
+"""From the options of `recover` and `power` to their templates and virtual observers."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from bodyself.data import answers, find, numbers
+from bodyself.data.cells import require
+from bodyself.data.groups import grouped
+from bodyself.data.pooling import Trials
+from bodyself.errors import InputError
+from bodyself.model import Model
+from bodyself.runtime import Arrays
+from bodyself.setup.prepare import Setup
+from bodyself.simulation.observers import Observers, Ranges
+
+MOST_MEASURED = 100_000  # trials a person with a continuous response, which need a row each
+
+
+def templates_of(setup: Setup, by: Sequence[str] = ()) -> list[Trials]:
+    """The design of each participant at each level of `by`, with the inputs of all the models.
+
+    Where the table has responses, a row that lacks one is not asked for it.
+    """
+    table = setup.table
+    number, labels = grouped(table, ["participant", *(require(table, name) for name in by)])
+    trials, nothing = table["trials"].to_numpy(float), np.zeros(len(table))
+    kinds = {name: one.kind for model in setup.models for name, one in model.responses.items()}
+    counts = {}
+    for name, kind in kinds.items():
+        reader = answers if kind == "yes/no" else numbers
+        missing = np.isnan(reader(table, name) if find(table, name) else nothing)
+        counts[name] = trials if missing.all() else trials * ~missing
+    yes = {name: nothing for name, kind in kinds.items() if kind == "yes/no"}
+    measured = {name: nothing for name in kinds if name not in yes}
+    if measured and np.bincount(number, trials).max() > MOST_MEASURED:
+        raise InputError(f"The design has over {MOST_MEASURED:,} trials a person. Ask for fewer.")
+    whole = Trials(number, setup.design, counts, yes, measured)
+    each = whole.pooled(list(setup.design), list(counts)).split(len(labels))
+    templates = [one for one in each if len(one.table)]
+    if not templates:
+        raise InputError("The design has no trials.")
+    return templates
+
+
+def observers_of(
+    model: Model,
+    templates: Sequence[Trials],
+    *,
+    like: Arrays | None,
+    ranges: Ranges,
+    set: Mapping[str, float] | None,
+    seed: int,
+) -> Observers:
+    """Observers from a saved fit's draws, or from the prior. All have the values in `set`."""
+    held = {
+        match: (float(value), float(value))
+        for name, value in (set or {}).items()
+        for match in model.matching(name)
+        if match in model.free_names
+    }
+    return Observers.of(model, fullest(templates), like=like, ranges={**ranges, **held}, seed=seed)
+
+
+def fullest(templates: Sequence[Trials]) -> Trials:
+    """The template that best stands for all: one person may lack a level of a varied parameter."""
+    return max(templates, key=lambda one: (len(np.unique(one.design["cell"])), len(one.table)))
+
+
+def checked_ranges(given: Any) -> dict[str, tuple[float, float]]:
+    """`{name: (low, high)}`, as numbers."""
+    if not isinstance(given, Mapping | None):
+        raise InputError(f"range takes a dictionary of (low, high) by name, not {given!r}.")
+    ranges = {}
+    for name, ends in (given or {}).items():
+        try:
+            low, high = map(float, [] if isinstance(ends, str) else ends)
+        except (TypeError, ValueError):
+            low = high = np.nan
+        if not low <= high:
+            raise InputError(f"The range of {name} needs a low and then a high end, not {ends!r}.")
+        ranges[name] = low, high
+    return ranges

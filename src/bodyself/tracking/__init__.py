@@ -1,0 +1,1 @@
+"""`track` and `Agent`: the precision agent on recorded or live signals."""

@@ -1,0 +1,100 @@
+"""`track`: the precision agent on recorded signals."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from bodyself.agent.hypotheses import SIGNALS, Hypotheses, rubber_hand
+from bodyself.agent.perception import Mind
+from bodyself.agent.settings import agent_settings, finite
+from bodyself.data.cells import find, listed
+from bodyself.data.plain import Table, read_plain
+from bodyself.errors import InputError, unknown
+from bodyself.tracking.recording import column_of, samples, seconds
+from bodyself.tracking.trace import trace
+
+_OF_THE_HANDS = ("distance", "alpha")
+LONG_STEP = 5.0  # seconds; a recording this slow is more likely in milliseconds
+
+
+def track(
+    signals: Table,
+    *,
+    hypotheses: Hypotheses | Mapping[str, ArrayLike] | Table | None = None,
+    set: Mapping[str, Any] | None = None,
+    column: Mapping[str, str] | None = None,
+    where: Mapping[str, object] | None = None,
+    unit: Mapping[str, str] | None = None,
+    missing: object = None,
+    sheet: str | None = None,
+) -> pd.DataFrame:
+    """Run the precision agent on a recording, and return a row for each sample but the first.
+
+    `signals` is a file or a DataFrame with a `time` column and a column for each signal; an empty
+    cell is skipped. `hypotheses` are the paper's unless given, as `Hypotheses`, a table of them, or
+    a matrix for each name. `set` takes the agent's settings and, for the paper's hypotheses,
+    `distance` and `alpha`. `column` names the column of `time` or of a signal, `where` keeps the
+    rows with given values, and `unit={"time": "ms"}` overrules the header. `missing` and `sheet`
+    are as for `read`.
+    """
+    own = _own_hypotheses(hypotheses)
+    for role in (unit or {}).keys() - {"time"}:
+        raise unknown("column with a unit", role, ["time"])
+    names = own.signals if own else SIGNALS
+    column = _by_role(column or {}, ["time", *names])
+    expected = [column.get(x, x) for x in ("time", *names)]
+    table, name, notes = read_plain(signals, expected, where, missing, sheet)
+    clock = column_of(table, name, "time", column)
+
+    if own and isinstance(hypotheses, Mapping) and column.keys() <= {"time"}:
+        # Bare matrices do not name their signals, so the table may.
+        others = tuple(each for each in table.columns if each != clock)
+        if len(others) == len(names) and not any(find(table, each) for each in names):
+            own, names = replace(own, signals=others), others
+            notes.append(f"The rows of each mapping were taken to be {listed(others)}.")
+
+    settings, hands = agent_settings(set or {}, names, _OF_THE_HANDS)
+    if own and hands:
+        raise InputError(
+            f"The setting {next(iter(hands))} shapes the paper's hypotheses, and has no effect on "
+            "your own. Leave it out."
+        )
+    used = own or rubber_hand(**{key: finite(key, value) for key, value in hands.items()})
+    values = samples(table, name, [column_of(table, name, each, column) for each in names])
+    times = seconds(table, clock, (unit or {}).get("time"))
+
+    if not unit and (shortest := np.diff(times).min()) >= LONG_STEP:
+        notes.append(
+            f"The samples are at least {shortest:g} seconds apart. If the times are in "
+            "milliseconds, give --unit time=ms."
+        )
+    if silent := [x for x, empty in zip(names, np.isnan(values[1:]).all(0), strict=True) if empty]:
+        notes.append(f"There is no value at all for {listed(silent)}.")
+    result = trace(used, Mind.of(used, settings, rivals=None if own else 2), times, values)
+    result.attrs["notes"] = notes
+    return result
+
+
+def _own_hypotheses(given: Any) -> Hypotheses | None:
+    if given is None or isinstance(given, Hypotheses):
+        return given
+    if isinstance(given, str | os.PathLike | pd.DataFrame):
+        return Hypotheses.read(given)
+    return Hypotheses.of(given)
+
+
+def _by_role(column: Mapping[str, str], roles: list[str]) -> dict[str, str]:
+    """The user's choice of columns, with each role as it is properly spelt."""
+    spelt = {role.casefold(): role for role in roles} | {role: role for role in roles}
+    chosen = {}
+    for role, name in column.items():
+        proper = spelt.get(role) or spelt.get(role.casefold())
+        if proper is None:
+            raise unknown("role", role, roles)
+        chosen[proper] = str(name).strip()
+    return chosen
