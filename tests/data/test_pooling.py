@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bodyself.data.groups import distinct_rows
-from bodyself.data.pooling import Trials
-from bodyself.data.ranking import BLOCK
+from bodyself.data.pooling import Given, Trials
 
 trial = st.tuples(st.integers(0, 2), st.sampled_from([-1.5, -0.0, 0.0, 83.0]), st.integers(0, 1))
 tables = st.lists(trial, min_size=1, max_size=40)
@@ -16,7 +15,7 @@ tables = st.lists(trial, min_size=1, max_size=40)
 
 def pooled(rows):
     table, delay, yes = map(np.array, zip(*rows, strict=True))
-    trials = Trials(table, {"delay": delay}, {"r": np.ones(len(rows))}, {"r": 1.0 * yes}, {})
+    trials = Trials(table, {"delay": delay}, {"r": Given(np.eye(2)[1 - yes])})
     return trials.pooled(["delay"], ["r"])
 
 
@@ -24,7 +23,12 @@ def pooled(rows):
 def test_pooling_counts_identical_trials(rows):
     found = pooled(rows)
     totals, yeses = Counter(row[:2] for row in rows), Counter(row[:2] for row in rows if row[2])
-    columns = found.table, found.design["delay"], found.counts["r"], found.yes["r"]
+    columns = (
+        found.table,
+        found.design["delay"],
+        found.counts["r"],
+        found.responses["r"].tallies[:, 0],
+    )
     expected = [(*key, totals[key], yeses[key]) for key in sorted(totals)]
     assert list(zip(*columns, strict=True)) == expected
 
@@ -54,19 +58,24 @@ def test_distinct_rows_agree_with_numpy(rows):
 
 
 def test_measurements_pool_only_when_equal_and_missing_ones_go():
-    counts, measured = {"r": np.array([1.0, 1, 1, 0])}, {"r": np.array([2.5, 1.0, 2.5, 9.0])}
-    found = Trials(np.zeros(4, int), {}, counts, {}, measured).pooled([], ["r"])
-    assert (found.measured["r"].tolist(), found.counts["r"].tolist()) == ([1.0, 2.5], [1, 2])
+    given = Given(np.array([[1.0], [1], [1], [0]]), np.array([2.5, 1.0, 2.5, 9.0]))
+    found = Trials(np.zeros(4, int), {}, {"r": given}).pooled([], ["r"])
+    assert (found.values["r"].tolist(), found.counts["r"].tolist()) == ([1.0, 2.5], [1, 2])
 
 
-@pytest.mark.parametrize("levels", [[0.5, 1e9], np.linspace(-1, 1, BLOCK)])
+@pytest.mark.parametrize("levels", [[0.5, 1e9], np.linspace(-1, 1, 20_000)])
 def test_a_long_table_pools_as_pandas_groups_it(levels):
     random = np.random.default_rng(0)
-    person, yes = random.integers(0, [[7], [2]], (2, 2 * BLOCK + 9))
+    person, yes = random.integers(0, [[7], [2]], (2, 50_000))
     values = {"a": [-2.0, 0, 83], "b": levels}
     design = {name: random.choice(each, len(yes)) for name, each in values.items()}
-    trials = Trials(person, design, {"y": np.ones(len(yes))}, {"y": yes}, {})
+    trials = Trials(person, design, {"y": Given(np.eye(2)[1 - yes])})
     pooled = trials.pooled(["a", "b"], ["y"])
     expected = pd.Series(yes).groupby([person, *design.values()]).agg(["sum", "size"])
-    found = [pooled.table, *pooled.design.values(), pooled.yes["y"], pooled.counts["y"]]
+    found = [
+        pooled.table,
+        *pooled.design.values(),
+        pooled.responses["y"].tallies[:, 0],
+        pooled.counts["y"],
+    ]
     np.testing.assert_array_equal(np.column_stack(found), expected.reset_index())

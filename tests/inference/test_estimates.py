@@ -1,18 +1,10 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.stats import norm
 
-from bodyself.inference.estimates import Quantities, estimates, learned, sorted_quantiles
+from bodyself.inference.estimates import Quantities, estimates, learned
 
 RANKS = (np.arange(1000) + 0.5) / 1000
-
-
-@given(st.lists(st.floats(-1e6, 1e6), min_size=1))
-def test_quantiles_agree_with_numpy(draws):
-    expected = np.quantile(draws, [0.025, 0.5, 0.975])
-    np.testing.assert_allclose(sorted_quantiles(np.sort(draws)), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("scale", [lambda x: x, norm.ppf])

@@ -1,5 +1,7 @@
 """Each sampler alone, on a posterior whose evidence and mean are known by quadrature."""
 
+from functools import partial
+
 import jax
 import numpy as np
 import pytest
@@ -8,15 +10,16 @@ from scipy.special import expit, log_expit, logsumexp
 from scipy.stats import logistic, norm
 
 from bodyself import Column, Model, Parameter
-from bodyself.data.pooling import Trials
-from bodyself.inference import adaptive, tempered
-from bodyself.inference import prior_sampling as shared
+from bodyself.data.pooling import Given, Trials
+from bodyself.inference import adaptive, prior_sampling, tempered
 from bodyself.inference.mixture import Mixture
+from bodyself.inference.samplers import SAMPLERS, Posterior
 from bodyself.inference.target import Table, Target
 from bodyself.model.formula import Formula
 
 X, YES, COUNT = np.array([-1.0, 0.0, 1.0]), np.array([9.0, 22.0, 31.0]), np.full(3, 40.0)
-TRIALS = Trials(np.zeros(3, int), {"x": X}, {"yes": COUNT}, {"yes": YES}, {})
+TALLIES = np.column_stack([YES, COUNT - YES])
+TRIALS = Trials(np.zeros(3, int), {"x": X}, {"yes": Given(TALLIES)})
 WIDE = Mixture(np.ones(1), np.zeros((1, 2)), np.eye(2)[None])
 GUESS = Mixture(np.full(2, 0.5), np.array([[1.0, 1.0], [-1.0, -1.0]]), 0.1 * WIDE.shapes[[0, 0]])
 
@@ -44,22 +47,23 @@ def quadrature():
     return logsumexp(joint) + 2 * np.log(0.02), [(weights * a).sum(), (weights * b).sum()]
 
 
-def run(name, target, seed):
-    def density(points):
-        return target.density(points, Table.of(TRIALS))
-
-    random = np.random.default_rng(seed)
-    if name == "adaptive":
-        return adaptive.sample(density, GUESS, WIDE, random)
-    if name == "shared":
-        return shared.sample(target, [TRIALS], seed, 2**21)[0]
-    return tempered.sample(density, target.formula, 1, random)
-
-
-@pytest.mark.parametrize("name", ["adaptive", "shared", "tempered"])
-def test_the_evidence_is_right_and_scatters_as_its_error_says(name, target):
+@pytest.mark.parametrize("sampler", SAMPLERS, ids=lambda sampler: sampler.__name__)
+def test_the_evidence_is_right_and_scatters_as_its_error_says(sampler, target):
     evidence, mean = quadrature()
-    samples = [run(name, target, seed) for seed in range(20)]
+    samples = [
+        sampler([Posterior(target, TRIALS, lambda: GUESS, WIDE, np.random.default_rng(i), i)])[0]
+        for i in range(20)
+    ]
+    assert_right(samples, evidence, mean)
+
+
+def test_tempering_is_right_without_the_mixture_that_follows_it(target):
+    density = partial(target.density, table=Table.of(TRIALS))
+    randoms = map(np.random.default_rng, range(20))
+    assert_right([tempered.sample(density, target.formula, 1, x) for x in randoms], *quadrature())
+
+
+def assert_right(samples, evidence, mean):
     errors = np.array([(one.log_evidence - evidence) / one.standard_error for one in samples])
     assert max(one.standard_error for one in samples) < 0.1
     assert abs(errors.mean()) < 3 / np.sqrt(20)
@@ -79,7 +83,10 @@ def test_a_mixture_reaches_along_the_arms_where_a_parameter_stops_mattering():
     wide = Mixture(np.ones(1), np.zeros((1, 6)), 2.7 * np.eye(6)[None])
     shape = np.diag([0.2, 0.2, 0.01, 0.01, 0.01, 0.01])
     guess = Mixture(np.ones(1), np.array([[-2.6, -2.6, 0, 0, 0, 0]]), shape[None])
-    samples = [adaptive.sample(density, guess, wide, np.random.default_rng(i)) for i in range(12)]
+    samples = []
+    for random in map(np.random.default_rng, range(12)):
+        fitted = adaptive.fit_proposal(density, guess, wide, random)
+        samples.append(fitted and adaptive.sample(density, fitted, wide, random))
     samples = [one for one in samples if one]  # Another sampler would take the rest.
     assert len(samples) > 6
     # Under flat priors the evidence is the length of a quarter circle, and the angle is uniform.
@@ -91,13 +98,15 @@ def test_a_mixture_reaches_along_the_arms_where_a_parameter_stops_mattering():
 
 
 def test_shared_draws_give_a_table_the_same_result_in_any_company(target):
-    other = Trials(np.zeros(20, int), {"x": np.linspace(0, 1, 20)}, *[{"yes": np.ones(20)}] * 2, {})
-    [alone] = shared.sample(target, [TRIALS], 0, 2**21)
-    _, together = shared.sample(target, [other, TRIALS], 0, 2**21)
+    other = Trials(
+        np.zeros(20, int), {"x": np.linspace(0, 1, 20)}, {"yes": Given(np.eye(2)[[0] * 20])}
+    )
+    [alone] = prior_sampling.sample(target, [TRIALS], 0, 2**21)
+    _, together = prior_sampling.sample(target, [other, TRIALS], 0, 2**21)
     assert together.log_evidence == pytest.approx(alone.log_evidence, abs=1e-10)
     np.testing.assert_array_equal(together.points, alone.points)
 
 
 def test_shared_draws_give_up_on_a_table_that_the_prior_hardly_reaches(target):
-    long = Trials(TRIALS.table, TRIALS.design, {"yes": COUNT * 1e5}, {"yes": YES * 1e5}, {})
-    assert shared.sample(target, [long], 0, 2**21) == [None]
+    long = Trials(TRIALS.table, TRIALS.design, {"yes": Given(TALLIES * 1e5)})
+    assert prior_sampling.sample(target, [long], 0, 2**21) == [None]

@@ -46,9 +46,11 @@ def test_simulated_tables_follow_the_model_and_each_person_s_design():
     points = np.tile([1.0, 2.0], (600, 1))
     tables = simulate_tables(Target(Formula.of(BOTH)), points, templates, np.random.default_rng(0))
     assert [one.counts["shift"].sum() for one in tables[:4]] == [7, 5, 7, 5]
-    noise = np.concatenate([x.measured["shift"] - 2 * x.design["distance"] for x in tables])
+    noise = np.concatenate([x.values["shift"] - 2 * x.design["distance"] for x in tables])
     assert stats.kstest(noise, "norm").pvalue > 0.001
-    assert sum(x.yes["felt"].sum() for x in tables) / 3600 == pytest.approx(expit(1), abs=0.025)
+    assert sum(x.responses["felt"].tallies[:, 0].sum() for x in tables) / 3600 == pytest.approx(
+        expit(1), abs=0.025
+    )
 
 
 @pytest.mark.parametrize(

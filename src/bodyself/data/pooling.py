@@ -1,8 +1,8 @@
 """Identical trials pool into counts, in one order, before anything is computed."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -12,53 +12,76 @@ from bodyself.runtime import Arrays
 
 
 @dataclass(frozen=True)
+class Given:
+    """How often each outcome of a response was given, as rows × outcomes.
+
+    Where the outcomes cannot be listed, each row has one, which is in `values`.
+    """
+
+    tallies: np.ndarray
+    values: np.ndarray | None = None
+
+    @property
+    def counts(self) -> np.ndarray:
+        """The number of responses in each row: 0 where they are missing."""
+        return np.einsum("ro->r", self.tallies)
+
+    def rows(self, which: slice | np.ndarray) -> "Given":
+        return Given(self.tallies[which], None if self.values is None else self.values[which])
+
+    def with_counts(self, counts: np.ndarray) -> "Given":
+        """Another number of trials in each row, whose outcomes mean nothing."""
+        return replace(self, tallies=np.outer(counts, np.eye(self.tallies.shape[1])[-1]))
+
+
+@dataclass(frozen=True)
 class Trials:
     """Rows of a design, and the responses given at each.
 
-    `table` numbers the participant and condition that a row belongs to; each table is fitted
-    alone. `counts` holds how many responses a row has (0 where they are missing), `yes` how many
-    of the yes/no ones were yes, and `measured` the value of the continuous ones.
+    `table` numbers the participant and condition that a row belongs to; each is fitted alone.
     """
 
     table: np.ndarray
     design: Arrays
-    counts: Arrays
-    yes: Arrays
-    measured: Arrays
+    responses: Mapping[str, Given]
 
     @classmethod
     def joined(cls, tables: Sequence["Trials"]) -> "Trials":
-        """Several tables as one, numbered in the order given."""
+        """Several as one, numbered in the order given."""
         numbers = np.repeat(np.arange(len(tables)), [len(one.table) for one in tables])
-        parts = zip(*(one._parts for one in tables), strict=True)
-        return cls(
-            numbers, *({k: np.hstack([x[k] for x in part]) for k in part[0]} for part in parts)
-        )
+        first, responses = tables[0], {}
+        design = {name: np.hstack([one.design[name] for one in tables]) for name in first.design}
+        for name, given in first.responses.items():
+            tallies = np.vstack([one.responses[name].tallies for one in tables])
+            values = None if given.values is None else np.hstack([x.values[name] for x in tables])
+            responses[name] = Given(tallies, values)
+        return cls(numbers, design, responses)
 
     @property
-    def _parts(self) -> tuple[Arrays, ...]:
-        return self.design, self.counts, self.yes, self.measured
+    def counts(self) -> Arrays:
+        return {name: given.counts for name, given in self.responses.items()}
+
+    @property
+    def values(self) -> Arrays:
+        """Those of the responses that have one in each row."""
+        return {name: x.values for name, x in self.responses.items() if x.values is not None}
+
+    def with_counts(self, counts: Arrays) -> "Trials":
+        """The same design with other numbers of trials, whose outcomes mean nothing."""
+        responses = {name: x.with_counts(counts[name]) for name, x in self.responses.items()}
+        return replace(self, responses=responses)
 
     def pooled(self, inputs: Sequence[str], responses: Sequence[str]) -> "Trials":
-        """One row for each distinct table, inputs and continuous response, sorted by them."""
+        """One row for each distinct table, inputs and values, sorted by them."""
         design = {name: self.design[name] for name in inputs}
-        counts = {name: self.counts[name] for name in responses}
-        yes = {name: self.yes[name] for name in responses if name in self.yes}
-        measured = {name: self.measured[name] for name in responses if name in self.measured}
-        group, example = distinct_rows([self.table, *design.values(), *measured.values()])
-        counts = {name: np.bincount(group, x, len(example)) for name, x in counts.items()}
-        yes = {name: np.bincount(group, x, len(example)) for name, x in yes.items()}
-        answered = np.flatnonzero(sum(counts.values(), np.zeros(len(example))) > 0)
-        first = example[answered]
-
-        def kept(arrays: Arrays) -> Arrays:
-            return {name: x[answered] for name, x in arrays.items()}
-
-        def picked(arrays: Arrays) -> Arrays:
-            return {name: x[first] for name, x in arrays.items()}
-
-        table = self.table[first].astype(np.int64)
-        return Trials(table, picked(design), kept(counts), kept(yes), picked(measured))
+        whole = Trials(self.table, design, {name: self.responses[name] for name in responses})
+        group, example = distinct_rows([self.table, *design.values(), *whole.values.values()])
+        pooled, summed = whole.rows(example), {}
+        for name, given in whole.responses.items():
+            tallies = [np.bincount(group, x, len(example)) for x in given.tallies.T]
+            summed[name] = replace(pooled.responses[name], tallies=np.column_stack(tallies))
+        pooled = Trials(pooled.table.astype(np.int64), pooled.design, summed)
+        return pooled.rows(pooled.total() > 0)
 
     def split(self, tables: int) -> list["Trials"]:
         """Each table of pooled trials on its own."""
@@ -66,15 +89,19 @@ class Trials:
         return [self.rows(slice(start, stop)) for start, stop in pairwise(edges)]
 
     def rows(self, which: slice | np.ndarray) -> "Trials":
-        chosen = ({name: x[which] for name, x in part.items()} for part in self._parts)
-        return Trials(self.table[which], *chosen)
+        design = {name: x[which] for name, x in self.design.items()}
+        responses = {name: x.rows(which) for name, x in self.responses.items()}
+        return Trials(self.table[which], design, responses)
 
     def total(self) -> np.ndarray:
         """The number of trials in each row."""
         return np.max(list(self.counts.values()), axis=0)
 
-    def fingerprint(self) -> str:
-        """A hash of the numbers in one table of pooled trials."""
+    def fingerprint(self, answers: bool = True) -> str:
+        """A hash of the numbers in one table of pooled trials, or of its design alone."""
+        parts = [*self.design.values(), *self.counts.values()]
+        if answers:
+            parts += [x.tallies[:, :-1] for x in self.responses.values()]
+            parts += self.values.values()
         # Adding 0 turns -0.0 into 0.0.
-        content = b"".join((x + 0.0).tobytes() for part in self._parts for x in part.values())
-        return hashlib.sha256(content).hexdigest()[:16]
+        return hashlib.sha256(b"".join((x + 0.0).tobytes() for x in parts)).hexdigest()[:16]

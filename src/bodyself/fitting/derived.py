@@ -7,13 +7,7 @@ import numpy as np
 
 from bodyself.data.pooling import Trials
 from bodyself.fitting.conditions import Measured
-from bodyself.fitting.population import (
-    PRIOR_BLOCKS,
-    Details,
-    Estimate,
-    Request,
-    centre_and_scale,
-)
+from bodyself.fitting.population import PRIOR_BLOCKS, Details, Estimate, Request
 from bodyself.inference import chains
 from bodyself.inference.estimates import quantities
 from bodyself.inference.marginal import COMPONENTS, Prior, log_likelihood
@@ -22,6 +16,7 @@ from bodyself.inference.target import Target
 from bodyself.model import Model
 from bodyself.model.compiled import Compiled
 from bodyself.model.formula import Formula
+from bodyself.model.priors import centre_and_scale
 from bodyself.runtime import Arrays
 from bodyself.runtime.batches import padded
 

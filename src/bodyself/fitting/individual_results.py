@@ -2,21 +2,21 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bodyself.data.pooling import Trials
-from bodyself.fitting.checks import MISFIT, MISFIT_MESSAGE, judged, predictive_p
-from bodyself.fitting.overdispersion import widened
-from bodyself.fitting.predictions import Layout, Observed, divergence, predicted
+from bodyself.fitting.checks import MISFIT, MISFIT_MESSAGE, judged
+from bodyself.fitting.predictions import Layout, Observed, predicted
 from bodyself.inference.estimates import Quantities, estimates, quantities
 from bodyself.inference.individual import DRAWS, Fit, fit_tables
 from bodyself.inference.target import Target
 from bodyself.model import Model
 from bodyself.model.formula import Formula
+from bodyself.responses.overdispersion import widened
 from bodyself.runtime import Arrays
 from bodyself.runtime.threads import in_threads
 from bodyself.setup.cohort import Cohort
@@ -38,10 +38,15 @@ class Rows:
 
 
 def observe(cohort: Cohort, layout: Layout) -> list[list[Observed]]:
-    """For each table, each response that it has."""
+    """For each table, each part of each response that it has."""
     split = {name: cohort.split(cohort.inputs, [name]) for name in layout.responses}
     return [
-        [Observed.of(each[i], name, layout) for name, each in split.items() if len(each[i].table)]
+        [
+            part
+            for name, each in split.items()
+            if len(each[i].table)
+            for part in Observed.of(each[i], layout.responses[name], layout)
+        ]
         for i in range(len(cohort.tables))
     ]
 
@@ -58,11 +63,12 @@ def fit_model(
     target, trials = Target(Formula.of(model)), cohort.seen_by(model)
     prior_points = target.formula.prior_points(seed)[:DRAWS]
 
+    shown = Target(target.formula.showing(map(model.predicting, layout.responses.values())))
     known: dict[str, Quantities] = {}
 
     def under_prior(table: Trials) -> Quantities:
         """Worked out once for all the tables with one design."""
-        key = replace(table, yes={}, measured={}).fingerprint()
+        key = table.fingerprint(answers=False)
         if key not in known:
             known[key] = quantities(model, target, prior_points, table)
         return known[key]
@@ -70,7 +76,7 @@ def fit_model(
     def describe(numbered: tuple[int, Fit]) -> tuple[int, Rows]:
         i, fit = numbered
         return i, _rows(
-            model, target, trials[i], fit, layout, observed[i], prior_points, under_prior
+            model, target, shown, trials[i], fit, layout, observed[i], prior_points, under_prior
         )
 
     rows: dict[int, Rows] = {}
@@ -84,6 +90,7 @@ def fit_model(
 def _rows(
     model: Model,
     target: Target,
+    shown: Target,
     trials: Trials,
     fit: Fit,
     layout: Layout,
@@ -98,24 +105,24 @@ def _rows(
         empty = [{"parameter": name, "unit": unit, "kind": kind} for name, unit, kind in named]
         return Rows(_fit_row(model, fit, count, target.dimensions, []), empty)
     draws = fit.draws
-    foreseen = [predicted(model, target, draws, seen) for seen in observed]
+    foreseen = [predicted(model, shown, draws, seen, layout) for seen in observed]
     answers = [
         (seen.trials, seen.trials * seen.observed, own.rows["predicted"])
         for seen, own in zip(observed, foreseen, strict=True)
-        if seen.binary
+        if seen.response.binomial(seen.given.responses[seen.response.name])
     ]
     if model.overdispersed and answers:
         draws = widened(draws, prior_points, *np.hstack(answers))
         foreseen = [
-            own.with_bands_of(predicted(model, target, draws, seen))
+            own.with_bands_of(predicted(model, shown, draws, seen, layout))
             for seen, own in zip(observed, foreseen, strict=True)
         ]
     posterior = judged(model, quantities(model, target, draws, trials), observed, layout)
     divergences, checks = [], []
     for seen, own in zip(observed, foreseen, strict=True):
-        divergences += [divergence(seen, own.rows["predicted"])] if seen.binary else []
-        checks.append(predictive_p(seen, own.means, own.variances, model.overdispersed))
-    kl = sum(divergences) if divergences else math.nan
+        divergences.append(seen.response.divergence(seen, own.rows["predicted"]))
+        checks.append(seen.response.predictive_p(seen, own.forecast))
+    kl = math.nan if np.isnan(divergences).all() else float(np.nansum(divergences))
     free = len(posterior.draws.keys() & set(model.free_names))
     return Rows(
         _fit_row(model, fit, count, free, posterior.messages, kl, min(checks)),

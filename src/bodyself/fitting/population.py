@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import jax
@@ -10,7 +11,7 @@ import numpy as np
 from jax import Array
 from scipy.special import betaln, logit
 
-from bodyself.data.pooling import Trials
+from bodyself.data.pooling import Given, Trials
 from bodyself.fitting.conditions import Conditions, Measured
 from bodyself.inference import chains
 from bodyself.inference.estimates import LITTLE_LEARNED, learned, quantities
@@ -18,7 +19,8 @@ from bodyself.inference.structure import Hierarchy, Slot
 from bodyself.inference.target import Table, Target, log_likelihood, log_terms
 from bodyself.model import Model
 from bodyself.model.formula import Formula
-from bodyself.model.priors import bounds
+from bodyself.model.priors import bounds, centre_and_scale
+from bodyself.responses import Response
 from bodyself.runtime import Arrays
 from bodyself.runtime.batches import padded
 from bodyself.runtime.threads import in_threads
@@ -80,7 +82,7 @@ def fit_population(
     target, conditions = Target(Formula.of(model)), request.conditions
     prior = np.vstack([target.formula.prior_points(0, block) for block in range(PRIOR_BLOCKS)])
     slots = _slots(model, prior, conditions)
-    tables = _stacked(trials, conditions.tables)
+    tables = _stacked(model, trials, conditions.tables)
     starts = np.where((conditions.tables >= 0)[..., None, None], starts[conditions.tables], np.nan)
     likelihood = chains.Likelihood(
         target, _log_likelihood, tables, _if_guessing(model, trials, conditions.tables)
@@ -130,12 +132,6 @@ def fit_population(
     return found
 
 
-def centre_and_scale(prior: np.ndarray) -> tuple[Any, Any]:
-    """The median and half the middle 68% of draws: a prior with heavy tails has no mean or SD."""
-    low, middle, high = np.quantile(prior, [0.1587, 0.5, 0.8413], axis=0)
-    return middle, (high - low) / 2
-
-
 def _slots(model: Model, prior: np.ndarray, conditions: Conditions) -> list[Slot]:
     origins = {
         model.name_in(cell, name): (name, {column: cell[column]})
@@ -152,11 +148,11 @@ def _slots(model: Model, prior: np.ndarray, conditions: Conditions) -> list[Slot
     return slots
 
 
-def _stacked(trials: Sequence[Trials], tables: np.ndarray) -> Table:
+def _stacked(model: Model, trials: Sequence[Trials], tables: np.ndarray) -> Table:
     """People × repeats of tables. Padding and missing ones copy another's rows, with no trials."""
     own = {i: trials[i] for i in tables[tables >= 0].tolist()}
-    # Where few rows hold both answers, scoring only those given nearly halves the work.
-    single = {i: _by_answer(one) for i, one in own.items()}
+    # Where few rows hold several answers, scoring only those given nearly halves the work.
+    single = {i: _by_answer([*model.kinds.values()], one) for i, one in own.items()}
     rows, more_rows = (max(len(one.table) for one in x.values()) for x in (own, single))
     own, rows = (single, more_rows) if more_rows < 1.25 * rows else (own, rows)
     tables = np.pad(tables, [(0, padded(len(tables)) - len(tables)), (0, 0)], constant_values=-1)
@@ -167,14 +163,15 @@ def _stacked(trials: Sequence[Trials], tables: np.ndarray) -> Table:
     return stacked._replace(counts=counts)
 
 
-def _by_answer(trials: Trials) -> Trials:
-    """The same trials, with a lone yes/no response as the value 1 or 0 in rows of its own."""
-    if len(trials.counts) > 1 or not trials.yes:
+def _by_answer(responses: Sequence[Response], trials: Trials) -> Trials:
+    """The same trials, with each outcome of a lone response as a value in rows of its own."""
+    response, rows = responses[0], np.arange(len(trials.table))
+    if len(responses) > 1 or not response.pools:
         return trials
-    [(name, yes)], rows = trials.yes.items(), np.arange(len(trials.table))
-    counts, answers = np.append(yes, trials.counts[name] - yes), np.repeat([1.0, 0.0], len(rows))
-    both = trials.rows(np.tile(rows, 2))
-    return replace(both, counts={name: counts}, yes={}, measured={name: answers}).rows(counts > 0)
+    counts = trials.responses[response.name].tallies.T.reshape(-1, 1)
+    given = Given(counts, np.repeat(response.outcomes, len(rows)))
+    apart = trials.rows(np.tile(rows, len(response.outcomes)))
+    return replace(apart, responses={response.name: given}).rows(given.counts > 0)
 
 
 def _log_likelihood(formula: Formula, point: Array, table: Table) -> Array:
@@ -183,11 +180,15 @@ def _log_likelihood(formula: Formula, point: Array, table: Table) -> Array:
 
 def _if_guessing(model: Model, trials: Sequence[Trials], tables: np.ndarray) -> np.ndarray | None:
     """A guesser says yes at one rate throughout, which is Beta(4, 4)."""
-    if not model.guessers or any(one.kind != "yes/no" for one in model.responses.values()):
+    if not model.guessers:
         return None
-    each = [[trials[i] for i in own[own >= 0]] for own in tables]
-    yes = np.array([sum(x.sum() for one in own for x in one.yes.values()) for own in each])
-    total = np.array([sum(x.sum() for one in own for x in one.counts.values()) for own in each])
+    sums = np.zeros((2, len(tables)))
+    for person, own in enumerate(tables):
+        for table, response in product(own[own >= 0], model.kinds.values()):
+            if (counts := response.binomial(trials[table].responses[response.name])) is None:
+                return None
+            sums[:, person] += np.sum(counts, axis=1)
+    total, yes = sums
     return logit(model.guessers) + betaln(4 + yes, 4 + total - yes) - betaln(4, 4)
 
 

@@ -1,21 +1,20 @@
 """Observed responses beside the posterior's predictions, and the curves between them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 import pandas as pd
 from jax import Array
-from scipy.special import rel_entr
 
 from bodyself.data.groups import distinct_rows
 from bodyself.data.pooling import Trials
-from bodyself.data.roles import COMPLEMENT
-from bodyself.inference.estimates import sorted_quantiles
 from bodyself.inference.target import Table, Target
-from bodyself.model import Column, Model
+from bodyself.model import Model
 from bodyself.model.formula import Formula
+from bodyself.responses import Forecast, Response, Summary
 from bodyself.runtime import Arrays
 from bodyself.runtime.batches import in_batches
 from bodyself.setup.cohort import Cohort
@@ -31,7 +30,7 @@ CHECKED = 250  # draws kept for the predictive check
 class Layout:
     """Which responses a study shows, and against which of its inputs."""
 
-    responses: Mapping[str, Column]
+    responses: Mapping[str, Response]
     along: Mapping[str, str | None]
     units: Mapping[str, str]
     shown: Sequence[str]  # the inputs, without copies
@@ -50,14 +49,13 @@ class Layout:
         copies = {"stimulus": "delay"} if copied else {}
         ranges = {name: (design[name].min(), design[name].max()) for name in inputs}
         responses, along = {}, {}
-        for name in models[0].responses:
-            alike = (name, COMPLEMENT.get(name, name))
-            own = next((x for x in alike if x in answered and x in cohort.trials.counts), name)
-            asked = [m.responses[x].along for m in models for x in alike if x in m.responses]
+        for one in cohort.responses:
+            alike = [x for x in (one, one.alias()) if x]
+            own = next((x for x in alike if x.name in answered), one)
+            asked = [model.predicting(one).column.along for model in models]
             choices = [copies.get(x, x) for x in (*asked, *inputs) if x in inputs]
             varying = [x for x in choices if ranges[x][0] < ranges[x][1]]
-            responses[own] = column_of(models[0], own)
-            along[own] = next(iter(varying), None)
+            responses[own.name], along[own.name] = own, next(iter(varying), None)
         units = {name: column.unit for m in models[::-1] for name, column in m.inputs.items()}
         units = {"delay": "ms"} | units
         cells = pd.DataFrame(max((m.cells for m in models), key=lambda cells: len(cells[0])))
@@ -80,16 +78,17 @@ class Layout:
         varying = [name for name in self.shown if self.ranges[name][0] < self.ranges[name][1]]
         return {
             name: {
-                "kind": column.kind,
-                "unit": column.unit,
+                "kind": one.column.kind,
+                "unit": one.column.unit,
                 "along": self.along[name],
                 "along_unit": self.units.get(self.along[name] or "", ""),
                 "along_scale": "log" if self.along[name] in self.logarithmic else "linear",
                 "conditions": [
                     x for x in dict.fromkeys([*varying, *self.cells]) if x != self.along[name]
                 ],
+                "levels": [level for level in one.parts.values() if level],
             }
-            for name, column in self.responses.items()
+            for name, one in self.responses.items()
         }
 
     def frame(self, columns: Arrays) -> pd.DataFrame:
@@ -101,50 +100,34 @@ class Layout:
         return pd.concat([design, levels, pd.DataFrame(others)], axis=1)
 
 
-def column_of(model: Model, response: str) -> Column:
-    """What a model says of a response, which it may know only as its complement."""
-    if response in model.responses:
-        return model.responses[response]
-    column = model.responses[COMPLEMENT[response]]
-    flipped: Any = -column.direction
-    return replace(column, direction=flipped, chance=1 - column.chance)
-
-
 @dataclass(frozen=True)
-class Observed:
-    """One table's distinct design rows for a response, and the grid of its curves."""
+class Observed(Summary):
+    """One table's data for one part of a `response`, and the `grid` of its curves."""
 
-    response: str
-    binary: bool
-    design: Arrays
-    trials: np.ndarray
-    observed: np.ndarray
+    response: Response
     grid: Arrays
-    bins: np.ndarray
-    conditions: np.ndarray
 
     @classmethod
-    def of(cls, trials: Trials, response: str, layout: Layout) -> "Observed":
-        """`trials` are one table's, pooled for this response."""
-        counts, binary = trials.counts[response], response in trials.yes
-        totals = trials.yes.get(response, counts * trials.measured.get(response, 0))
+    def of(cls, trials: Trials, response: Response, layout: Layout) -> list["Observed"]:
+        """Each part. `trials` are one table's, pooled for this response."""
+        given, along = trials.responses[response.name], layout.along[response.name]
         row, example = distinct_rows(list(trials.design.values()))
         design = {name: x[example] for name, x in trials.design.items()}
-        counts, totals = np.bincount(row, counts), np.bincount(row, totals)
-        along = layout.along[response]
-        if along is None:
-            nothing = {name: x[:0] for name, x in design.items()}
-            each = np.arange(len(counts))
-            return cls(response, binary, design, counts, totals / counts, nothing, each, each)
-        moving = [along, *(copy for copy, original in layout.copies.items() if original == along)]
-        others = [x for name, x in design.items() if name not in moving]
-        condition, example = distinct_rows(others)
-        frequent = np.sort(np.argsort(-np.bincount(condition, counts), stable=True)[:MOST_CURVES])
-        grid = {name: np.repeat(x[example[frequent]], GRID) for name, x in design.items()}
-        line = np.tile(layout.line(along), len(frequent))
-        bins, _ = distinct_rows([condition, binned(design[along], counts)])
-        grid |= dict.fromkeys(moving, line)
-        return cls(response, binary, design, counts, totals / counts, grid, bins, condition)
+        counts = np.bincount(row, given.counts)
+        bins = condition = np.arange(len(counts))
+        grid = {name: x[:0] for name, x in design.items()}
+        if along is not None:
+            moving = [along, *(copy for copy, name in layout.copies.items() if name == along)]
+            condition, example = distinct_rows([x for k, x in design.items() if k not in moving])
+            frequent = np.argsort(-np.bincount(condition, counts), stable=True)[:MOST_CURVES]
+            grid = {k: np.repeat(x[example[np.sort(frequent)]], GRID) for k, x in design.items()}
+            grid |= dict.fromkeys(moving, np.tile(layout.line(along), len(frequent)))
+            bins, _ = distinct_rows([condition, binned(design[along], counts)])
+        means = {part: np.bincount(row, x) / counts for part, x in response.totals(given).items()}
+        return [
+            cls(part, design, counts, observed, bins, condition, trials, response, grid)
+            for part, observed in means.items()
+        ]
 
 
 def binned(stimulus: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -161,49 +144,56 @@ class Predicted(NamedTuple):
 
     rows: Arrays
     curves: Arrays
-    means: np.ndarray
-    variances: np.ndarray
+    forecast: Forecast
 
     def with_bands_of(self, other: "Predicted") -> "Predicted":
         rows, curves = ({end: x[end] for end in ("lower", "upper")} for x in other[:2])
         return self._replace(rows={**self.rows, **rows}, curves={**self.curves, **curves})
 
 
-def predicted(model: Model, target: Target, draws: np.ndarray, seen: Observed) -> Predicted:
+def predicted(
+    model: Model, target: Target, draws: np.ndarray, seen: Observed, layout: Layout
+) -> Predicted:
+    """`target` predicts the responses under the names that `layout` shows."""
     design = {name: np.append(x, seen.grid[name]) for name, x in seen.design.items()}
-    own = seen.response if seen.response in model.responses else COMPLEMENT[seen.response]
+    response = seen.response
+
+    def padded(design: Arrays, rows: np.ndarray) -> Table:
+        chosen = {name: design[name][rows] for name in (*model.inputs, "cell")}
+        return Table(chosen | {"trials": np.ones(len(rows))}, {}, {})
 
     def summarise(rows: np.ndarray) -> tuple[np.ndarray, ...]:
-        chosen = {name: design[name][rows] for name in (*model.inputs, "cell")}
-        table = Table(chosen | {"trials": np.ones(len(rows))}, {}, {})
-        means, variances = (x.T for x in target.over(_moments, draws, table)[own])
-        means = means if own == seen.response else 1 - means
-        lower, _, upper = sorted_quantiles(np.sort(np.ascontiguousarray(means)))
+        found = target.over(_moments, draws, padded(design, rows))[seen.part]
+        means, variances = (x.T for x in found)
+        lower, upper = np.quantile(np.sort(np.ascontiguousarray(means)), [0.025, 0.975], axis=1)
         return means.mean(1), lower, upper, means[:, :CHECKED].copy(), variances[:, :CHECKED].copy()
 
+    def replicate(design: Arrays) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        def batch(rows: np.ndarray) -> tuple[np.ndarray, ...]:
+            table, seeds = padded(design, rows), rows[0] * CHECKED + np.arange(CHECKED)
+            moments, drawn = target.call(_replicate, (0, 0, None), draws[:CHECKED], seeds, table)
+            return tuple(np.asarray(x).T for x in (*moments[seen.part], drawn[response.name]))
+
+        return in_batches(batch, len(design["cell"]), 48)
+
     *results, means, variances = in_batches(summarise, len(design["cell"]), 48)
-    design["response"] = np.full(len(design["cell"]), seen.response)
+    design["response"] = np.full(len(design["cell"]), response.name)
+    for name, other in layout.responses.items():
+        if other.levels:  # The level stands in a column of the response's name.
+            design[name] = np.full(len(design["cell"]), other.parts.get(seen.part, ""))
     estimated = dict(zip(("predicted", "lower", "upper"), results, strict=True))
     rows = len(seen.trials)
     data = {"trials": seen.trials.astype(int), "observed": seen.observed}
     at_rows = {name: x[:rows] for name, x in (design | data | estimated).items()}
     curves = {name: x[rows:] for name, x in (design | estimated).items()}
-    return Predicted(at_rows, curves, means[:rows], variances[:rows])
-
-
-def divergence(seen: Observed, expected: np.ndarray) -> float:
-    """Σ q ln(q/p) over conditions and answers, for the model's rates q and the observed p.
-
-    An observed rate is kept 1/(2n) from 0 and 1 (Eckert et al., Eq 4).
-    """
-    trials = np.bincount(seen.bins, seen.trials)
-    model, data = (
-        np.bincount(seen.bins, seen.trials * x) / trials for x in (expected, seen.observed)
-    )
-    data = np.clip(data, 0.5 / trials, 1 - 0.5 / trials)
-    return float((rel_entr(model, data) + rel_entr(np.maximum(1 - model, 0), 1 - data)).sum())
+    forecast = Forecast(means[:rows], variances[:rows], replicate, model.overdispersed)
+    return Predicted(at_rows, curves, forecast)
 
 
 def _moments(formula: Formula, point: Array, table: Table) -> dict[str, Any]:
-    values = formula.values(point)
-    return formula.measure(lambda _, one: (one.mean, one.variance), values, table.design)
+    return formula.moments(formula.values(point), table.design)
+
+
+def _replicate(formula: Formula, point: Array, seed: Array, table: Table) -> tuple[Any, Any]:
+    values, key = formula.values(point), jax.random.key(seed)
+    return formula.moments(values, table.design), formula.sample(values, table.design, key)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bodyself.output.style import COLOURS, level_names, with_unit
+from bodyself.responses import KINDS
 
 MOST_LEVELS = 25
 BINS = 10
@@ -62,9 +63,12 @@ def response_series(
     fitted = curves[curves["response"] == response] if along else predictions
 
     wanted = list(dict.fromkeys([*run["by"], *about["conditions"]]))
-    columns = list(wanted)
-    while columns and len(observed[columns].drop_duplicates()) > len(COLOURS):
+    columns, answer = list(wanted), [response] * bool(about.get("levels"))
+    while columns and len(observed[columns + answer].drop_duplicates()) > len(COLOURS):
         columns.remove(max(columns, key=lambda column: observed[column].nunique()))
+    columns += answer
+    if answer:  # The levels keep the model's order.
+        observed = observed.astype({response: pd.CategoricalDtype(about["levels"], ordered=True)})
     levels = observed[columns].drop_duplicates().sort_values(columns) if columns else observed[:1]
     remarks = [f"pooled over {column}" for column in wanted if column not in columns]
 
@@ -89,15 +93,17 @@ def response_series(
     if not along:
         lines = pd.concat([lines.assign(x=lines["x"] + side) for side in (-0.35, 0.35)])
 
-    yes_no = about["kind"] == "yes/no"
+    shares = KINDS[about["kind"]].pools
     return Series(
         points=_pool(points),
         lines=lines.sort_values("x", kind="stable"),
         conditions=level_names(levels, columns),
         x_label=with_unit(along, about["along_unit"]) if along else "",
-        y_label=f"proportion {response}" if yes_no else with_unit(response, about["unit"]),
+        y_label=f"proportion {'of trials' if answer else response}"
+        if shares
+        else with_unit(response, about["unit"]),
         remark="; ".join(remarks),
-        yes_no=yes_no,
+        yes_no=shares,
         log_ticks=log_ticks,
     )
 

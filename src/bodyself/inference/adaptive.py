@@ -8,11 +8,12 @@ that axis. No fit reaches it, and the weights would not show what was missed. So
 spread as widely as the prior along one axis at a time.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logsumexp
 
 from bodyself.inference.mixture import Mixture
 from bodyself.inference.sample import (
@@ -21,11 +22,11 @@ from bodyself.inference.sample import (
     Sample,
     effective_size,
     importance_error,
-    log_mean,
     normalised,
     resample,
 )
 
+# Tuned for effective draws a second, and against brute force, on the speech and heading data.
 BATCH = 1024
 MOST_ROUNDS = 5
 ARMS = 0.35  # the share of draws that are spread along one axis
@@ -33,7 +34,7 @@ DEFENCE = 0.05  # the share of draws from the prior's surroundings, in case a re
 LEAST_EFFICIENCY = 0.03  # below it, refitting is rarely worth the time
 WIDENING = 1.25  # of the fitted scale matrices: too narrow a proposal costs far more than too wide
 MOST_DRAWS = 64 * BATCH
-ENOUGH = 300  # effective draws, when they come dear
+ENOUGH = 300  # effective draws, when each is costly
 
 
 class Round(NamedTuple):
@@ -42,48 +43,52 @@ class Round(NamedTuple):
     effective: float
 
 
-def sample(
-    density: Density,
-    start: Mixture,
-    wide: Mixture,
-    random: np.random.Generator,
-    otherwise: Callable[[], Sample] | None = None,
-) -> Sample | None:
-    """Weighted draws, or None if `start` is a poor guess at the posterior.
-
-    `wide` covers the prior. If a fair start leads to no good proposal, `otherwise` takes over.
-    """
-
-    def draw(fitted: Mixture, count: int) -> Round:
-        core = replace(fitted, shapes=WIDENING * fitted.shapes)
-        arms = core.stretched(wide.shapes[0].diagonal())
-        proposal = core.blended(arms, ARMS).blended(wide, DEFENCE)
-        points = proposal.sample(random, count)
-        log_weights = sum(density(points)) - proposal.log_density(points)
-        return Round(points, log_weights, effective_size(log_weights))
-
+def fit_proposal(
+    density: Density, start: Mixture, wide: Mixture, random: np.random.Generator
+) -> Mixture | None:
+    """`start` refitted to the posterior, or None if it is a poor guess. `wide` covers the prior."""
     history, fitted = [], start
     for number in range(1, MOST_ROUNDS + 1):
         count = BATCH * min(number, 3)
-        history.append(draw(fitted, count))
+        history.append(_draw(density, fitted, wide, random, count))
         efficiency = history[-1].effective / count
         if np.mean([_promise(one) for one in history]) < LEAST_EFFICIENCY:
             return None
         fitted = _adapted(history, fitted, random)
         if efficiency > 0.3 / number:  # The longer it takes, the less there is left to gain.
             break
+    return fitted
 
-    points, log_weights, effective = draw(fitted, 2 * BATCH)
+
+def sample(
+    density: Density, fitted: Mixture, wide: Mixture, random: np.random.Generator
+) -> Sample | None:
+    """Weighted draws, or None if too few of them would count."""
+    draw = partial(_draw, density, fitted, wide, random)
+    points, log_weights, effective = draw(2 * BATCH)
     while len(points) < MOST_DRAWS and effective > len(points) / MOST_DRAWS * ENOUGH / 3:
         if effective >= np.clip(WANTED * 8 * BATCH / len(points), ENOUGH, WANTED):
             error = importance_error(effective, len(points))
             weights = normalised(log_weights)
-            return Sample(points, weights, float(log_mean(log_weights)), error, effective)
-        more = draw(fitted, BATCH * (1 + len(points) // (4 * BATCH)))
+            return Sample(
+                points, weights, float(logsumexp(log_weights, b=1 / len(points))), error, effective
+            )
+        more = draw(BATCH * (1 + len(points) // (4 * BATCH)))
         points = np.concatenate([points, more.points])
         log_weights = np.concatenate([log_weights, more.log_weights])
         effective = effective_size(log_weights)
-    return otherwise() if otherwise else None
+    return None
+
+
+def _draw(
+    density: Density, fitted: Mixture, wide: Mixture, random: np.random.Generator, count: int
+) -> Round:
+    core = replace(fitted, shapes=WIDENING * fitted.shapes)
+    arms = core.stretched(wide.shapes[0].diagonal())
+    proposal = core.blended(arms, ARMS).blended(wide, DEFENCE)
+    points = proposal.sample(random, count)
+    log_weights = sum(density(points)) - proposal.log_density(points)
+    return Round(points, log_weights, effective_size(log_weights))
 
 
 def covering(rough: Sample, random: np.random.Generator) -> Mixture:

@@ -78,7 +78,7 @@ def estimates(posterior: Quantities, prior: Quantities) -> list[dict[str, Any]]:
     rows = []
     for name, draws in posterior.draws.items():
         ordered = np.sort(draws)
-        lower, estimate, upper = sorted_quantiles(ordered)
+        lower, estimate, upper = np.quantile(ordered, INTERVAL)
         ends = posterior.opens.get(name, set())
         unit, kind = posterior.described[name]
         rows.append(
@@ -93,14 +93,6 @@ def estimates(posterior: Quantities, prior: Quantities) -> list[dict[str, Any]]:
             }
         )
     return rows
-
-
-def sorted_quantiles(ordered: np.ndarray) -> np.ndarray:
-    """The 95% interval's lower end, the median and the upper end, of draws sorted on axis -1."""
-    at = np.array(INTERVAL) * (ordered.shape[-1] - 1)
-    below, above = ordered[..., np.floor(at).astype(int)], ordered[..., np.ceil(at).astype(int)]
-    with np.errstate(invalid="ignore"):
-        return np.where(below == above, below, below + (at % 1) * (above - below)).T
 
 
 def learned(posterior: np.ndarray, prior: np.ndarray) -> float:

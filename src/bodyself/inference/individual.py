@@ -1,11 +1,7 @@
-"""Fit one model to many tables, each on its own: modes, then draws and evidence.
-
-Each table takes the first of three samplers that proves efficient on it: a mixture fitted around
-its modes, draws from the prior, or tempering.
-"""
+"""Fit one model to many tables, each on its own: modes, then draws and evidence."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -13,10 +9,10 @@ from itertools import groupby
 import numpy as np
 
 from bodyself.data.pooling import Trials
-from bodyself.inference import adaptive, tempered
-from bodyself.inference import prior_sampling as shared
+from bodyself.inference import prior_sampling
 from bodyself.inference.maximum import Maximum, maxima
-from bodyself.inference.sample import LARGEST_ERROR, Sample
+from bodyself.inference.sample import LARGEST_ERROR
+from bodyself.inference.samplers import MOST_PRIOR_DRAWS, Posterior, sample
 from bodyself.inference.search import Search
 from bodyself.inference.target import Table, Target
 from bodyself.runtime.batches import padded_rows
@@ -25,7 +21,6 @@ from bodyself.runtime.threads import in_threads
 DRAWS = 1000
 PEAKS = 4
 TOGETHER = 64  # tables that share batches
-MOST_PRIOR_DRAWS = 2**21
 IMPOSSIBLE = "the fit failed, as the model gives these answers no probability"
 NOT_SOUGHT = "not sought, as data do not identify this model's parameters and it would fit noise"
 
@@ -77,7 +72,9 @@ def draw_tables(target: Target, trials: Sequence[Trials], seed: int) -> list[Fit
     fits: dict[int, Fit] = {}
     if target.dimensions and all(len(one.table) for one in trials):
         random = np.random.default_rng(seed)
-        for i, found in enumerate(shared.sample(target, trials, seed, MOST_PRIOR_DRAWS // 2)):
+        for i, found in enumerate(
+            prior_sampling.sample(target, trials, seed, MOST_PRIOR_DRAWS // 2)
+        ):
             if found is not None:
                 draws = found.thinned(DRAWS, random)
                 evidence, error = found.log_evidence, found.standard_error
@@ -96,7 +93,13 @@ def _fit(target: Target, trials: list[Trials], seed: int, maximum: bool) -> list
     randoms = [np.random.default_rng([seed, int(one.fingerprint(), 16)]) for one in trials]
     ends, heights = search.peaks()
     peaks = np.arange(len(trials))[:, None], search.distinct(ends, heights, PEAKS)
-    samples = _sample(search, trials, ends[peaks], heights[peaks], randoms, seed)
+    at_peaks = zip(ends[peaks], heights[peaks], search.curvatures(ends[peaks]), strict=True)
+    samples = sample(
+        [
+            Posterior(target, one, partial(search.guess, *peak), search.wide(), random, seed)
+            for one, peak, random in zip(trials, at_peaks, randoms, strict=True)
+        ]
+    )
 
     def thin(i: int) -> tuple[np.ndarray, np.ndarray]:
         """Equally weighted draws, and the two densest distinct ones."""
@@ -133,54 +136,6 @@ def _fit(target: Target, trials: list[Trials], seed: int, maximum: bool) -> list
         )
         for i, found in enumerate(samples)
     ]
-
-
-def _sample(
-    search: Search,
-    trials: list[Trials],
-    peaks: np.ndarray,
-    heights: np.ndarray,
-    randoms: list[np.random.Generator],
-    seed: int,
-) -> list[Sample | None]:
-    target, curvatures = search.target, search.curvatures(peaks)
-    densities = [partial(target.density, table=table) for table in search.tables]
-
-    def from_mixture(i: int) -> Sample | None:
-        guess = search.guess(peaks[i], heights[i], curvatures[i])
-        tempering = partial(by_tempering, i)
-        return adaptive.sample(densities[i], guess, search.wide(), randoms[i], tempering)
-
-    def by_tempering(i: int) -> Sample:
-        for effort in (1, 2, 4):
-            rough = tempered.sample(densities[i], target.formula, effort, randoms[i])
-            # A mixture that could not find its way along a ridge may still cover it, once shown.
-            guess = adaptive.covering(rough, randoms[i])
-            found = adaptive.sample(densities[i], guess, search.wide(), randoms[i]) or rough
-            if found.standard_error < 0.7 * LARGEST_ERROR:
-                break
-        return found
-
-    samplers: list[Callable[[list[int]], list[Sample | None]]] = [
-        partial(_each, from_mixture),
-        lambda left: shared.sample(target, [trials[i] for i in left], seed, MOST_PRIOR_DRAWS),
-        partial(_each, by_tempering),
-    ]
-    samples: dict[int, Sample | None] = dict.fromkeys(range(len(trials)))
-    for sampler in samplers:
-        left = [i for i, found in samples.items() if found is None]
-        samples.update(zip(left, sampler(left), strict=True))
-    return list(samples.values())
-
-
-def _each(sampler: Callable[[int], Sample | None], tables: list[int]) -> list[Sample | None]:
-    def attempt(i: int) -> Sample | None:
-        try:
-            return sampler(i)
-        except (FloatingPointError, np.linalg.LinAlgError):
-            return None
-
-    return list(in_threads(attempt, tables))
 
 
 def _exact(target: Target, trials: Trials) -> Fit:

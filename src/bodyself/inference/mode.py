@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.differentiate import jacobian
 
 MOST_STEPS = 200
 LONGEST_STEP = 2.0  # in units of `scale`
@@ -71,16 +72,22 @@ def promised_gains(objective: Objective, points: np.ndarray, scale: np.ndarray) 
 
 
 def hessians(objective: Objective, points: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    """The second derivatives at each problem's point, by central differences of the gradient."""
-    count, dimensions = points.shape
-    width = 1e-5 * scale
-    around = points[:, None] + np.concatenate([np.diag(width), -np.diag(width)])
-    problems = np.repeat(np.arange(count), 2 * dimensions)
-    gradients = objective(around.reshape(-1, dimensions), problems).gradient
-    ahead, behind = np.split(gradients.reshape(around.shape), 2, axis=1)
+    """The second derivatives at each problem's point.
+
+    Differences of the gradient reuse its compiled code. `jax.hessian` would compile it anew.
+    """
+
+    def gradients(steps: np.ndarray) -> np.ndarray:
+        flat = steps.reshape(len(scale), -1).T * scale
+        found = objective(
+            np.vstack(list(points[:, None] + flat)), np.arange(len(points)).repeat(len(flat))
+        )
+        return found.gradient.reshape(len(points), len(flat), -1).mT.reshape(-1, *steps.shape[1:])
+
     with np.errstate(invalid="ignore"):
-        hessian = (ahead - behind) / (2 * width[:, None])
-        return (hessian + hessian.mT) / 2
+        found = jacobian(gradients, np.zeros(len(scale)), order=2, maxiter=1, initial_step=1e-5).df
+    found = found.reshape(*points.shape, -1) / scale
+    return (found + found.mT) / 2
 
 
 def _next_damping(damping: np.ndarray, kept: np.ndarray, bend: np.ndarray) -> np.ndarray:

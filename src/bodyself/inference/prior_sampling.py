@@ -89,7 +89,7 @@ def sample(
 def _likelihoods(target: Target, trials: Sequence[Trials]) -> Callable[[np.ndarray], np.ndarray]:
     """A function from points to their log likelihoods, tables × points."""
     joined = Trials.joined(trials)
-    keys = [np.zeros(len(joined.table)), *joined.design.values(), *joined.measured.values()]
+    keys = [np.zeros(len(joined.table)), *joined.design.values(), *joined.values.values()]
     row, example = distinct_rows(keys)
     size = next(size for size in (8, 64, ROWS) if size >= min(len(example), ROWS))
     counts = Table.of(joined, len(row)).counts

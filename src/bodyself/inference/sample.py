@@ -39,11 +39,6 @@ def effective_size(log_weights: np.ndarray) -> float:
     return float(1 / (weights @ weights))
 
 
-def log_mean(log_weights: np.ndarray) -> np.ndarray:
-    top = log_weights.max(-1)
-    return top + np.log(np.exp(log_weights - top[..., None]).mean(-1))
-
-
 def importance_error(effective: float, draws: int) -> float:
     """The standard error of the log of a mean weight."""
     return float(np.sqrt(max(0, 1 / effective - 1 / draws)))

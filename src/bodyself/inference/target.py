@@ -7,23 +7,20 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from numpyro.distributions import BernoulliProbs, ExpandedDistribution
 
 from bodyself.data.pooling import Trials
 from bodyself.inference.mode import Objective, Score
-from bodyself.kernels.chain import safe_log
 from bodyself.model.compiled import Compiled
 from bodyself.model.formula import Formula
+from bodyself.responses import Response
 from bodyself.runtime.batches import in_batches, padded_rows
-
-_YES_NO = np.array([[1.0], [0.0]])
 
 
 class Table(NamedTuple):
     """Pooled trials, padded with rows that count for nothing.
 
-    For each response, `outcomes` are the values to score and `counts` how often each was given:
-    yes and no for a yes/no response, the measured value for a continuous one.
+    For each response, `counts` say how often each outcome was given, as outcomes × rows. `outcomes`
+    has the values to score of those that do not pool.
     """
 
     design: Mapping[str, Any]
@@ -37,10 +34,8 @@ class Table(NamedTuple):
         # Padding repeats a real row, since even a masked NaN would poison the gradients.
         padded = trials.rows(np.minimum(positions, rows - 1))
         real = positions < rows
-        counts = {name: (count * real)[None] for name, count in padded.counts.items()}
-        for name, yes in padded.yes.items():
-            counts[name] = np.array([yes, padded.counts[name] - yes]) * real
-        outcomes = {name: value[None] for name, value in padded.measured.items()}
+        counts = {name: given.tallies.T * real for name, given in padded.responses.items()}
+        outcomes = {name: value[None] for name, value in padded.values.items()}
         return cls({**padded.design, "trials": padded.total() * real}, outcomes, counts)
 
     @property
@@ -51,13 +46,8 @@ class Table(NamedTuple):
 def log_terms(formula: Formula, point: Array, table: Table) -> dict[str, Array]:
     """ln P(outcome) for each response, outcomes × rows."""
 
-    def score(name: str, predicted: Any) -> Array:
-        outcomes = table.outcomes.get(name, _YES_NO)
-        base = predicted.base_dist if isinstance(predicted, ExpandedDistribution) else predicted
-        # NumPyro clamps a probability, which would allow an answer that the model rules out.
-        if type(base) is BernoulliProbs:
-            return safe_log(jnp.where(outcomes == 1, predicted.mean, 1 - predicted.mean))
-        return predicted.log_prob(outcomes)
+    def score(response: Response, predicted: Any) -> Array:
+        return response.log_prob(predicted, table.outcomes.get(response.name, response.outcomes))
 
     terms = formula.measure(score, formula.values(point), table.design)
     return {name: terms[name] for name in table.counts}
@@ -88,9 +78,9 @@ def score(formula: Formula, point: Array, table: Table, prior_weight: Array) -> 
     value = log_likelihood(terms, table) + prior_weight * log_priors.sum()
     gradient = prior_weight * slope
     information = prior_weight * jnp.diag(jnp.maximum(-bend, 0))
-    for name, counts in table.counts.items():
-        # Yes/no: the expected information. Continuous: its estimate from the observed scores.
-        weights = counts if name in table.outcomes else counts.sum(0) * jnp.exp(terms[name])
+    for response in sorted(formula.responses, key=lambda one: one.name):
+        name, counts = response.name, table.counts[response.name]
+        weights = counts.sum(0) * response.chances(terms[name])
         scores = jacobians[name].reshape(-1, len(point))
         gradient += counts.ravel() @ scores
         information += (scores.T * weights.ravel()) @ scores

@@ -8,12 +8,12 @@ error. BlackJAX's sampler is about as fast, given a step size chosen by hand
 
 import numpy as np
 from scipy.optimize import brentq
+from scipy.special import logsumexp
 
 from bodyself.inference.sample import (
     Density,
     Sample,
     effective_size,
-    log_mean,
     normalised,
     resample,
 )
@@ -44,7 +44,7 @@ def _run(density: Density, points: np.ndarray, moves: int, random: np.random.Gen
         rise = _rise(likelihood.ravel(), 1 - exponent)
         exponent = 1.0 if rise == 1 - exponent else exponent + rise
         chosen = [resample(weights, size, random) for weights in normalised(rise * likelihood)]
-        log_evidences += log_mean(rise * likelihood)
+        log_evidences += logsumexp(rise * likelihood, axis=1, b=1 / size)
         survivors = np.arange(islands)[:, None], np.array(chosen)
         points, likelihood, prior = points[survivors], likelihood[survivors], prior[survivors]
         flat = points.reshape(-1, dimensions)
@@ -64,7 +64,7 @@ def _run(density: Density, points: np.ndarray, moves: int, random: np.random.Gen
     effective = min(1 / error**2, PRIOR_DRAWS) if error else PRIOR_DRAWS
     weights = np.repeat(shares / size, size)
     flat = points.reshape(-1, dimensions)
-    return Sample(flat, weights, float(log_mean(log_evidences)), error, effective)
+    return Sample(flat, weights, float(logsumexp(log_evidences, b=1 / islands)), error, effective)
 
 
 def _rise(likelihood: np.ndarray, most: float) -> float:

@@ -7,11 +7,12 @@ from typing import Any
 import jax
 import numpy as np
 from jax import Array
-from numpyro.distributions import Distribution, constraints
+from numpyro.distributions import Distribution
 
 from bodyself.errors import InputError
 from bodyself.model.contract import Model
 from bodyself.model.formula import Formula
+from bodyself.responses import KINDS
 
 RESERVED = ("cell", "trials")
 SCOPES = ("everyone", "person", "condition")
@@ -40,8 +41,11 @@ def check_fields(model: Model) -> None:
     require(0 <= model.guessers < 1, "the share of guessers must be at least 0, and below 1")
     for name, column in {**model.inputs, **model.responses}.items():
         require(name not in RESERVED, f"the name {name!r} is taken; call that column otherwise")
-        known = getattr(column, "kind", None) in ("continuous", "yes/no")
-        require(known, f"{name} needs a Column of the kind 'continuous' or 'yes/no'")
+        kinds = list(KINDS) if name in model.responses else ["continuous", "yes/no"]
+        known = getattr(column, "kind", None) in kinds
+        require(known, f"{name} needs a Column of the kind {' or '.join(map(repr, kinds))}")
+    for response in model.kinds.values():
+        require(not response.fault(), response.fault())
     require(bool(model.responses), "it has no response")
 
 
@@ -53,16 +57,13 @@ def check_shapes(model: Model) -> None:
     def inspect(point: Array, design: Mapping[str, Array]) -> None:
         def predict(values: Mapping[str, Array]) -> None:
             predicted = model.predict(values, design)
-            for name, column in model.responses.items():
+            for name, response in model.kinds.items():
                 one = predicted.get(name) if isinstance(predicted, Mapping) else None
                 require(isinstance(one, Distribution), f"predict gives no distribution of {name}")
                 assert one is not None
                 shaped = one.shape() in [(), (1,), (rows,)]
                 require(shaped, f"for {rows} rows, predict gives {name} the shape {one.shape()}")
-                binary = one.support is constraints.boolean
-                require(
-                    binary or column.kind != "yes/no", f"{name} is yes/no, so needs a Bernoulli"
-                )
+                require(not response.fault(one), response.fault(one))
 
         formula.by_cell(predict, formula.values(point))
         for name, value in formula.derived(formula.values(point), design)[0].items():
@@ -84,7 +85,9 @@ def problems(model: Model, design: Mapping[str, Any]) -> list[str]:
 
         def score(point: Array) -> dict[str, Array]:
             values = formula.values(point)
-            return formula.measure(lambda name, one: one.log_prob(given[name]), values, design)
+            return formula.measure(
+                lambda x, one: x.log_prob(one, given[x.name][None])[0], values, design
+            )
 
         slopes = jax.jacfwd(score)(point)
         return (
@@ -103,11 +106,12 @@ def problems(model: Model, design: Mapping[str, Any]) -> list[str]:
         for name, array in arrays.items()
         if (share := 1 - np.isfinite(array).reshape(DRAWS, -1).all(1).mean())
     ]
-    found += [
-        f"The probability of {name} leaves the range from 0 to 1."
-        for name, column in model.responses.items()
-        if column.kind == "yes/no" and (np.abs(means[name] - 0.5) > 0.5 + 1e-9).any()
-    ]
+    for response in [one for one in model.kinds.values() if one.pools]:
+        shares = np.array([means[part] for part in response.parts])
+        if (np.abs(shares - 0.5) > 0.5 + 1e-9).any():
+            found.append(f"The probability of {response.name} leaves the range from 0 to 1.")
+        elif response.levels and (np.abs(shares.sum(0) - 1) > 1e-6).any():
+            found.append(f"The probabilities of the levels of {response.name} do not add up to 1.")
     used = np.any([(slope != 0).any((0, 1)) for slope in slopes.values()], axis=0)
     unused = [name for name, acts in zip(formula.names, used, strict=True) if not acts]
     return found + [f"{name} has no effect on any response in this design." for name in unused]

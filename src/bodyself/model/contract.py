@@ -13,6 +13,7 @@ from numpyro.distributions import Distribution
 from bodyself.errors import InputError, unknown
 from bodyself.model.columns import Column
 from bodyself.model.priors import bounds, describe_prior, domain
+from bodyself.responses import KINDS, Response
 
 Values = Mapping[str, Array]
 """One number for each parameter and setting."""
@@ -112,6 +113,18 @@ class Model:
     @property
     def free_names(self) -> tuple[str, ...]:
         return tuple(name for name, parameter in self.parameters.items() if not parameter.fixed)
+
+    @property
+    def kinds(self) -> dict[str, Response]:
+        """Each response, as the class of its kind."""
+        return {x: KINDS[y.kind](x, tuple(y.levels), y) for x, y in self.responses.items()}
+
+    def predicting(self, response: Response) -> Response:
+        """This model's own account of a response, which it may know only by its complement."""
+        if response.name in self.responses:
+            return self.kinds[response.name]
+        own = self.kinds[response.column.complement]
+        return replace(own, column=replace(own.column, complement=response.name)).alias() or own
 
     def name_in(self, cell: Mapping[str, str], parameter: str) -> str:
         """What a parameter is called at the levels of `cell`: `sigma`, or `sigma[noise=high]`."""

@@ -5,8 +5,8 @@ New data, and the priors that follow from them, therefore reuse earlier compilat
 is an array of the free parameters on the unconstrained scale, which the priors' supports define.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 from zlib import crc32
 
@@ -19,6 +19,7 @@ from numpyro.distributions import Distribution, biject_to
 from bodyself.model.compiled import Compiled
 from bodyself.model.contract import Caveat, Design, Model, Values
 from bodyself.model.priors import median
+from bodyself.responses import Response
 
 PRIOR_DRAWS = 4096
 
@@ -32,6 +33,7 @@ class Formula:
     constants: Mapping[str, Array]
     names: tuple[str, ...] = field(metadata=STATIC)
     varied: tuple[tuple[str, tuple[str, ...]], ...] = field(metadata=STATIC)
+    responses: tuple[Response, ...] = field(metadata=STATIC)
     predict: Callable[..., Any] = field(metadata=STATIC)
     derive: Callable[..., Any] | None = field(metadata=STATIC)
     relabel: Callable[..., Any] | None = field(metadata=STATIC)
@@ -50,11 +52,16 @@ class Formula:
             _float64({**model.settings, **fixed}),
             model.free_names,
             varied,
+            tuple(model.kinds.values()),
             model.predict,
             model.derive,
             model.relabel,
             tuple(model.caveats),
         )
+
+    def showing(self, responses: Iterable[Response]) -> Self:
+        """The same formula for these responses, which may be the complements of its own."""
+        return replace(self, responses=tuple(responses))
 
     def values(self, point: Array) -> dict[str, Array]:
         """The free parameters at a point, on their own scales."""
@@ -105,25 +112,29 @@ class Formula:
         return jax.tree.map(select, stacked)
 
     def measure(
-        self, function: Callable[[str, Distribution], Any], values: Values, design: Design
-    ) -> dict[str, Array]:
-        """`function` of each response's name and predicted distribution, for each row."""
+        self, function: Callable[[Response, Distribution], Any], values: Values, design: Design
+    ) -> dict[str, Any]:
+        """`function` of each response and its predicted distribution, for each row."""
 
-        def measured(known: Values) -> dict[str, Array]:
-            predicted = self.predict(known, design)
-            rows = design["trials"].shape
-            return {name: function(name, one.expand(rows)) for name, one in predicted.items()}
+        def measured(known: Values) -> dict[str, Any]:
+            predicted, rows = self.predict(known, design), design["trials"].shape
+            return {x.name: function(x, predicted[x.source].expand(rows)) for x in self.responses}
 
         return self.by_row(measured, values, design)
 
+    def moments(self, values: Values, design: Design) -> dict[str, tuple[Array, Array]]:
+        """The mean and variance of each part of each response."""
+        found = self.measure(lambda response, one: response.moments(one), values, design)
+        return {part: x for parts in found.values() for part, x in parts.items()}
+
     def means(self, values: Values, design: Design) -> dict[str, Array]:
-        return self.measure(lambda _, predicted: predicted.mean, values, design)
+        return {part: mean for part, (mean, _) in self.moments(values, design).items()}
 
     def sample(self, values: Values, design: Design, key: Array) -> dict[str, Array]:
         """A simulated response in each row, or NaN where the distribution is not a valid one."""
 
-        def draw(name: str, predicted: Distribution) -> Array:
-            drawn = predicted.sample(jax.random.fold_in(key, crc32(name.encode())))
+        def draw(response: Response, predicted: Distribution) -> Array:
+            drawn = predicted.sample(jax.random.fold_in(key, crc32(response.name.encode())))
             return jnp.where(jnp.isnan(predicted.log_prob(drawn)), jnp.nan, drawn)
 
         return self.measure(draw, values, design)

@@ -111,3 +111,9 @@ def _arguments(family: Callable[..., Distribution]) -> list[str]:
 
 
 _NOT_NUMBERS = ("self", "validate_args")
+
+
+def centre_and_scale(prior: np.ndarray) -> tuple[Any, Any]:
+    """The median and half the middle 68% of draws: a prior with heavy tails has no mean or SD."""
+    low, middle, high = np.quantile(prior, [0.1587, 0.5, 0.8413], axis=0)
+    return middle, (high - low) / 2

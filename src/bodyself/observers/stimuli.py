@@ -8,7 +8,7 @@ import pandas as pd
 
 from bodyself.data import numbers
 from bodyself.data.ranking import distinct_values
-from bodyself.model.trend import SURE, trend
+from bodyself.responses.trend import SURE, trend
 
 MOST_ROWS = 200_000  # of a larger table, a sample says as much
 STRAY = 0.05  # a share of the trials, or of the range, that is too small to count

@@ -12,6 +12,7 @@ from bodyself.inference.estimates import quantities
 from bodyself.inference.target import Target
 from bodyself.model import Model
 from bodyself.model.formula import Formula
+from bodyself.model.priors import centre_and_scale
 from bodyself.simulation.observers import Observers, matching
 
 STEPS = 60
@@ -46,9 +47,7 @@ class Measure:
 
     @cached_property
     def scales(self) -> np.ndarray:
-        """Half the width of each prior's middle 68%, since one with heavy tails has no SD."""
-        low, high = np.quantile(self.target.formula.prior_points(0), [0.1587, 0.8413], axis=0)
-        return (high - low) / 2
+        return centre_and_scale(self.target.formula.prior_points(0))[1]
 
     def values(self, points: np.ndarray) -> np.ndarray:
         """Points × levels."""

@@ -97,19 +97,19 @@ def _one_trial(template: Trials, name: str, random: np.random.Generator) -> Tria
     """A single trial, spread over the design's combinations of the inputs other than `name`."""
     rows = _at(template, name, 0.0).pooled(list(template.design), list(template.counts))
     rows = rows.rows(random.permutation(len(rows.table))[:CONTEXTS])
-    return replace(rows, counts={x: n / rows.total().sum() for x, n in rows.counts.items()})
+    return rows.with_counts({x: n / rows.total().sum() for x, n in rows.counts.items()})
 
 
 def _information(formula: Formula, point: Array, seed: Array, table: Table) -> Array:
-    """The expected Fisher information of a table's trials: exact for yes/no, else simulated."""
+    """The expected Fisher information of a table's trials: exact if they pool, else simulated."""
     if table.outcomes:
         keys = jax.random.split(jax.random.key(seed), SAMPLES)
         drawn = jax.vmap(lambda key: formula.sample(formula.values(point), table.design, key))(keys)
         table = table._replace(outcomes={name: drawn[name] for name in table.outcomes})
     scores = jax.jacfwd(lambda x: log_terms(formula, x, table))(point)
     terms, total = log_terms(formula, point, table), jnp.zeros((len(point), len(point)))
-    for name, counts in table.counts.items():
-        even = jnp.full_like(terms[name], 1 / SAMPLES)
-        weights = counts.sum(0) * (even if name in table.outcomes else jnp.exp(terms[name]))
+    for response in formula.responses:
+        name = response.name
+        weights = table.counts[name].sum(0) * response.chances(terms[name])
         total += jnp.einsum("or,ori,orj->ij", weights, scores[name], scores[name])
     return total

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.stats import binomtest
 
 from bodyself.data.pooling import Trials
 from bodyself.fitting.conditions import Conditions, measured, questions
@@ -107,7 +107,7 @@ def with_trials(template: Trials, trials: int) -> Trials:
     total = template.total()
     wanted = np.diff(np.floor(np.cumsum(total) * trials / total.sum() + 0.5), prepend=0)
     counts = {name: np.round(wanted * count / total) for name, count in template.counts.items()}
-    return replace(template, counts=counts).rows(wanted > 0)
+    return template.with_counts(counts).rows(wanted > 0)
 
 
 def power_table(plan: Plan, results: Iterable[Arrays]) -> pd.DataFrame:
@@ -124,7 +124,8 @@ def power_table(plan: Plan, results: Iterable[Arrays]) -> pd.DataFrame:
     participants = np.tile(plan.participants, len(plan.designs))
     trials = [round(np.mean([one.total().sum() for one in own])) for own in plan.designs]
     power, some = detected / plan.studies, np.where(answered > 0, answered, np.nan)
-    lower, upper = wilson(power, plan.studies)
+    tests = [binomtest(int(count), plan.studies) for count in detected]
+    lower, upper = np.transpose([test.proportion_ci(method="wilson") for test in tests])
     return pd.DataFrame(
         {
             "trials": np.repeat(trials, len(plan.participants)),
@@ -139,13 +140,6 @@ def power_table(plan: Plan, results: Iterable[Arrays]) -> pd.DataFrame:
             "studies": plan.studies,
         }
     )
-
-
-def wilson(share: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Wilson's 95% interval, which unlike ± 2 standard errors has a width at 0 and at 1."""
-    pull = ndtri(0.975) ** 2 / count
-    middle, half = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return np.clip((middle - half) / (1 + pull), 0, 1), np.clip((middle + half) / (1 + pull), 0, 1)
 
 
 def _described(

@@ -9,16 +9,15 @@ import numpy as np
 
 from bodyself.data.groups import distinct_rows
 from bodyself.data.pooling import Trials
-from bodyself.data.roles import COMPLEMENT
-from bodyself.fitting.overdispersion import widened
 from bodyself.inference.estimates import estimates, quantities
 from bodyself.inference.individual import DRAWS, Fit, draw_tables
 from bodyself.inference.target import Target
 from bodyself.model import Model
 from bodyself.model.formula import Formula
+from bodyself.responses.overdispersion import widened
 from bodyself.runtime import Arrays
 from bodyself.runtime.checkpoints import task_key
-from bodyself.setup.cohort import seen_by
+from bodyself.setup.cohort import seen_by, shared_responses
 from bodyself.simulation.observers import Observers, behaviour, mean_responses, simulate_tables
 
 TOGETHER = 250  # data sets in a task: tables of yes/no answers share most of their fits' work
@@ -48,10 +47,16 @@ class Simulation:
 
     @property
     def responses(self) -> list[str]:
-        return list(self.models[0].responses)
+        """The names of their parts."""
+        return [part for one in self.models[0].kinds.values() for part in one.parts]
+
+    def _target(self, model: Model) -> Target:
+        """One that predicts the responses under the first model's names."""
+        shown = [model.predicting(one) for one in shared_responses(self.models)]
+        return Target(Formula.of(model).showing(shown))
 
     def batches(self) -> list[Batch]:
-        size = TOGETHER_MEASURED if self.templates[0].measured else TOGETHER
+        size = TOGETHER_MEASURED if self.templates[0].values else TOGETHER
         edges = np.linspace(0, self.datasets, -(-self.datasets // size) + 1).astype(int).tolist()
         return [Batch(i, *ends) for i in range(len(self.models)) for ends in pairwise(edges)]
 
@@ -81,12 +86,12 @@ class Simulation:
             evidence.append([fit.log_evidence for fit in fits])
             doubts.append([bool(fit.problem) for fit in fits])
             draws = np.array([fit.draws[:CURVE_DRAWS] for fit in fits])
-            fitted.append(self._curves(target, draws, designs))
+            fitted.append(self._curves(self._target(model), draws, designs))
             if number == batch.model:
                 if model.overdispersed:
                     fits = self._widened(target, fits, tables, fitted[-1], seed)
                 found = _recovered(model, target, truth, fits, designs, seed)
-        true = self._curves(targets[batch.model], truth[:, None], designs)
+        true = self._curves(self._target(self.models[batch.model]), truth[:, None], designs)
         return found | {
             "log_evidence": np.array(evidence).T,
             "doubtful": np.array(doubts).T,
@@ -106,9 +111,10 @@ class Simulation:
         prior, found = target.formula.prior_points(seed)[:DRAWS], []
         for i, fit in enumerate(fits):
             answers = [
-                (tables[i].counts[name], tables[i].yes[name], rates)
-                for name, rates in zip(self.responses, curves[i], strict=True)
-                if not tables[i].measured  # Only then are its rows those of the design.
+                (*counts, curves[i][self.responses.index(name)])
+                for name, one in self.models[0].kinds.items()
+                # Only without values are its rows those of the design.
+                if not tables[i].values and (counts := one.binomial(tables[i].responses[name]))
             ]
             draws = widened(fit.draws, prior, *np.hstack(answers)) if answers else fit.draws
             found.append(replace(fit, draws=draws))
@@ -124,14 +130,10 @@ class Simulation:
             step = max(1, 2**20 // (rows * draws.shape[1]))  # Bounds the memory of a long design.
             for some in (own[at : at + step] for at in range(0, len(own), step)):
                 means = mean_responses(target, np.concatenate(draws[some]), template)
-                each = [_response(means, name) for name in self.responses]
+                each = [means[name] for name in self.responses]
                 stacked = np.stack(each, 1).reshape(len(some), -1, len(each), rows)
                 curves.update(zip(some, stacked.mean(1), strict=True))
         return curves
-
-
-def _response(means: Arrays, name: str) -> np.ndarray:
-    return means[name] if name in means else 1 - means[COMPLEMENT[name]]
 
 
 def _by_design(templates: Sequence[Trials]) -> list[tuple[Trials, list[int]]]:

@@ -21,7 +21,6 @@ from bodyself.recovery.scores import recovery_tables
 from bodyself.runtime.cluster import Scheduler
 from bodyself.runtime.scope import in_scope
 from bodyself.runtime.tasks import run_tasks
-from bodyself.setup.cohort import refuse_different_responses
 from bodyself.setup.naming import Named
 from bodyself.setup.prepare import Options, Progress, as_list, check_seed, prepare
 from bodyself.setup.record import described, plain_options, versions
@@ -69,7 +68,6 @@ def recover(
         raise InputError("Name at least one model to recover.")
     ranges = checked_ranges(range)
     setup = prepare(design, as_list(models), options)
-    refuse_different_responses(setup.models)
     study = study_of(like)
     columns = conditions_of(setup, by, study)
     templates = templates_of(setup, columns)
@@ -114,8 +112,7 @@ def recover(
         },
         "trials": [min(sizes), max(sizes)],
         "responses": {
-            name: one.unit if one.kind == "continuous" else "probability"
-            for name, one in setup.models[0].responses.items()
+            part: one.unit for one in setup.models[0].kinds.values() for part in one.parts
         },
         "notes": setup.reading["notes"] + setup.notes,
         "models": {model.name: described(model) for model in setup.models},

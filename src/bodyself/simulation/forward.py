@@ -18,7 +18,7 @@ MOST_ROWS = 1024  # evaluated at once
 
 
 def expected(model: Model, values: Mapping[str, float], design: Arrays) -> Arrays:
-    """The mean of each response in each row."""
+    """The mean of each part of each response in each row."""
     target = Target(Formula.of(model))
     row, example = distinct_rows(list(design.values()))
 
@@ -26,7 +26,8 @@ def expected(model: Model, values: Mapping[str, float], design: Arrays) -> Array
         return target.call(Formula.means, None, values, _rows(model, design, example[rows]))
 
     found = in_batches(means, len(example), min(padded_rows(len(example)), MOST_ROWS))
-    return _finite(model, {name: found[name][row] for name in model.responses})
+    parts = [x for name, one in model.kinds.items() for x in (name, *one.parts) if x in found]
+    return _finite(model, {part: found[part][row] for part in parts})
 
 
 def simulated(

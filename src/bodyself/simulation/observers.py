@@ -4,7 +4,7 @@ A *template* is one person's pooled `Trials`, of which only the design and the c
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import jax
@@ -13,10 +13,9 @@ from jax import Array
 from numpyro.distributions import biject_to
 
 from bodyself.data.pooling import Trials
-from bodyself.data.roles import COMPLEMENT
 from bodyself.errors import InputError, unknown
 from bodyself.inference.estimates import quantities
-from bodyself.inference.target import Table, Target
+from bodyself.inference.target import Table, Target, log_terms
 from bodyself.model import Model
 from bodyself.model.formula import PRIOR_DRAWS, Formula
 from bodyself.runtime import Arrays
@@ -114,39 +113,32 @@ def mean_responses(target: Target, points: np.ndarray, template: Trials) -> Arra
 def _simulated(
     target: Target, points: np.ndarray, template: Trials, random: np.random.Generator
 ) -> list[Trials]:
-    rows = _row_a_trial(template) if template.measured else template
+    """Counts are drawn whole. If any response needs a row a trial, the model draws them all."""
+    responses = sorted(target.formula.responses, key=lambda one: one.name)
+    rows = _row_a_trial(template) if template.values else template
     table = Table.of(rows)
-    if rows.measured:
+    if template.values:
         seeds = random.integers(2**63, size=len(points))
-        found = in_batches(
+        drawn = in_batches(
             lambda i: target.call(_sample, (0, 0, None), points[i], seeds[i], table),
             len(points),
             32,
         )
+        parts = {part: x for one in responses for part, x in one.parts_of(drawn[one.name]).items()}
     else:
-        found = target.over(_means, points, table)
-    found = {name: x[:, : len(rows.table)] for name, x in found.items() if name in rows.counts}
-    for name, values in found.items():
+        parts = target.over(_means, points, table)
+    parts = {name: x[:, : len(rows.table)] for name, x in parts.items()}
+    for name, values in parts.items():
         if not np.isfinite(values).all():
             raise InputError(f"Some observers give no finite number for {name}. Use --range.")
-    yes = {
-        name: random.binomial(rows.counts[name].astype(int), np.clip(chance, 0, 1)).astype(float)
-        for name, chance in found.items()
-        if name in rows.yes
-    }
-    yes = {x: yes[x] if x in yes else rows.counts[x] - yes[COMPLEMENT[x]] for x in rows.yes}
-    tables = [
-        Trials(
-            rows.table,
-            rows.design,
-            rows.counts,
-            {name: x[i] for name, x in yes.items()},
-            {name: found[name][i] for name in rows.measured},
-        )
-        for i in range(len(points))
-    ]
-    if rows.measured:
-        return [one.pooled(list(rows.design), list(rows.counts)) for one in tables]
+    given = [one.simulated(parts, rows.counts[one.name], random) for one in responses]
+    tables = []
+    for own in zip(*given, strict=True):
+        aliased = [one.with_aliases(x) for one, x in zip(responses, own, strict=True)]
+        found = {name: x for each in aliased for name, x in each.items()}
+        tables.append(replace(rows, responses={name: found[name] for name in rows.responses}))
+    if template.values:
+        return [one.pooled(list(rows.design), list(rows.responses)) for one in tables]
     return tables
 
 
@@ -154,8 +146,7 @@ def _row_a_trial(template: Trials) -> Trials:
     repeats = template.total().astype(int)
     rows = template.rows(np.repeat(np.arange(len(repeats)), repeats))
     rank = np.arange(repeats.sum()) - np.repeat(np.cumsum(repeats) - repeats, repeats)
-    counts = {name: 1.0 * (rank < count) for name, count in rows.counts.items()}
-    return Trials(rows.table, rows.design, counts, rows.yes, rows.measured)
+    return rows.with_counts({name: 1.0 * (rank < count) for name, count in rows.counts.items()})
 
 
 def _means(formula: Formula, point: Array, table: Table) -> Any:
@@ -236,9 +227,5 @@ def behaviour(target: Target, trials: Trials) -> Any:
 def _behaviour(formula: Formula, point: Any, table: Table) -> Any:
     values = formula.values(point)
     means = formula.means(values, table.design)
-    spreads = formula.measure(
-        lambda name, predicted: predicted.log_prob(table.outcomes.get(name, np.ones((1, 1)))[0]),
-        values,
-        table.design,
-    )
+    spreads = log_terms(formula, point, table)
     return means, spreads, formula.labelled(values), formula.derived(values, table.design)

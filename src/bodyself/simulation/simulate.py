@@ -10,7 +10,6 @@ import pandas as pd
 from bodyself.data import find
 from bodyself.data.groups import distinct_rows, grouped
 from bodyself.data.reader import Data
-from bodyself.data.roles import COMPLEMENT
 from bodyself.errors import InputError
 from bodyself.model import Model
 from bodyself.model.formula import Formula, defaults
@@ -27,12 +26,13 @@ MOST_EXPLAINED = 10_000
 def predict(model: Named, design: Data, **options: Unpack[Options]) -> pd.DataFrame:
     """The design, with the expected value of each response: a probability for a yes/no one.
 
+    A response with levels has a column such as `answer=left` for the probability of each.
     Parameters take their defaults, unless given in `set`. The options are those of `fit`.
     """
     setup = prepare(design, [model], options)
     [built] = setup.models
     means = expected(built, defaults(built), setup.design)
-    return _noted(_as_given(setup).assign(**{name: means[name] for name in built.responses}), setup)
+    return _noted(_as_given(setup).assign(**means), setup)
 
 
 @in_scope
@@ -76,8 +76,8 @@ def simulate(
     )
     trials.insert(0, "participant", pd.array(names, "str")[person])
     responses = simulated(built, truth, setup.design, rows, seed)
-    for name, column in built.responses.items():
-        trials[name] = responses[name].astype(int if column.kind == "yes/no" else float)
+    for name, response in built.kinds.items():
+        trials[name] = response.encode(responses[name])
     return _noted(trials.assign(**{f"true_{x}": truth[x][person] for x in varying}), setup)
 
 
@@ -135,9 +135,9 @@ def _as_given(setup: Setup) -> pd.DataFrame:
     roles = setup.reading["roles"]
     added = ["participant"] * (not _names_people(setup)) + ["trials"] * ("trials" not in roles)
     added += ["stimulus"] * (roles.get("stimulus") == "delay")
-    names = [x for name in setup.models[0].responses for x in (name, COMPLEMENT.get(name, name))]
-    responses = [column for name in names if (column := find(setup.table, name))]
-    return setup.table.drop(columns=[*added, *responses]).reset_index(drop=True)
+    names = [x for name, one in setup.models[0].responses.items() for x in (name, one.complement)]
+    responses = [column for name in names if name and (column := find(setup.table, name))]
+    return setup.table.drop(columns=[*added, *responses], errors="ignore").reset_index(drop=True)
 
 
 def _names_people(setup: Setup) -> bool:

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from bodyself.data import answers, find, numbers
 from bodyself.data.cells import require
-from bodyself.data.groups import grouped
 from bodyself.data.pooling import Trials
 from bodyself.errors import InputError
 from bodyself.model import Model
 from bodyself.runtime import Arrays
+from bodyself.setup.cohort import Cohort
 from bodyself.setup.prepare import Setup
 from bodyself.simulation.observers import Observers, Ranges
 
@@ -19,28 +18,11 @@ MOST_MEASURED = 100_000  # trials a person with a continuous response, which nee
 
 
 def templates_of(setup: Setup, by: Sequence[str] = ()) -> list[Trials]:
-    """The design of each participant at each level of `by`, with the inputs of all the models.
-
-    Where the table has responses, a row that lacks one is not asked for it.
-    """
-    table = setup.table
-    number, labels = grouped(table, ["participant", *(require(table, name) for name in by)])
-    trials, nothing = table["trials"].to_numpy(float), np.zeros(len(table))
-    kinds = {name: one.kind for model in setup.models for name, one in model.responses.items()}
-    counts = {}
-    for name, kind in kinds.items():
-        reader = answers if kind == "yes/no" else numbers
-        missing = np.isnan(reader(table, name) if find(table, name) else nothing)
-        counts[name] = trials if missing.all() else trials * ~missing
-    yes = {name: nothing for name, kind in kinds.items() if kind == "yes/no"}
-    measured = {name: nothing for name in kinds if name not in yes}
-    if measured and np.bincount(number, trials).max() > MOST_MEASURED:
+    """The design of each participant at each level of `by`, with the inputs of all the models."""
+    cohort = Cohort.of(setup, [require(setup.table, name) for name in by], blank=True)
+    templates = [one for one in cohort.trials.split(len(cohort.tables)) if len(one.table)]
+    if cohort.trials.values and max(one.total().sum() for one in templates) > MOST_MEASURED:
         raise InputError(f"The design has over {MOST_MEASURED:,} trials a person. Ask for fewer.")
-    whole = Trials(number, setup.design, counts, yes, measured)
-    each = whole.pooled(list(setup.design), list(counts)).split(len(labels))
-    templates = [one for one in each if len(one.table)]
-    if not templates:
-        raise InputError("The design has no trials.")
     return templates
 
 

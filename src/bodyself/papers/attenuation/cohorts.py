@@ -132,7 +132,10 @@ def _read(
     trials = cohort.trials.pooled(list(setup.models[0].inputs), ["detected"])
     levels = cohort.tables[columns].agg(", ".join, axis=1) if columns else UNSPLIT
     labels = cohort.tables.assign(condition=levels)[LABELS].iloc[trials.table]
-    counts = {"detected": trials.yes["detected"], "trials": trials.counts["detected"]}
+    counts = {
+        "detected": trials.responses["detected"].tallies[:, 0],
+        "trials": trials.counts["detected"],
+    }
     whole = {name: count.astype(int) for name, count in counts.items()}
     setup.notes.extend(cohort.notes)
     return setup, labels.reset_index(drop=True).assign(**trials.design, **whole)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bodyself.fitting.overdispersion import varied_rates, widened
+from bodyself.responses.overdispersion import varied_rates, widened
 
 RANDOM = np.random.default_rng(0)
 PRIOR = RANDOM.normal(size=(4000, 2))

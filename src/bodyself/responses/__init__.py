@@ -1,0 +1,15 @@
+"""One class for each kind of response. Nothing else asks which kind it has."""
+
+from bodyself.responses.base import Forecast, Response, Summary
+from bodyself.responses.categories import ChoiceResponse, OrderedResponse
+from bodyself.responses.measurement import MeasuredResponse
+from bodyself.responses.yes_no import YesNoResponse
+
+__all__ = ["KINDS", "Forecast", "Response", "Summary"]
+
+KINDS: dict[str, type[Response]] = {
+    "yes/no": YesNoResponse,
+    "ordered": OrderedResponse,
+    "choice": ChoiceResponse,
+    "continuous": MeasuredResponse,
+}

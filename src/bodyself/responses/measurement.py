@@ -1,0 +1,99 @@
+"""Responses that are measured on a continuous scale, such as a drift in cm."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+import pandas as pd
+from jax import Array
+from numpyro.distributions import Distribution
+from scipy.special import chdtrc
+
+from bodyself.data.cells import find, numbers, refuse
+from bodyself.data.pooling import Given
+from bodyself.responses.base import FEWEST_TRIALS, Forecast, Response, Source, Summary
+from bodyself.runtime import Arrays
+
+MOST_CHECKED = (
+    1000  # trials whose shape is checked: more would show departures too slight to matter
+)
+
+
+@dataclass(frozen=True)
+class MeasuredResponse(Response):
+    pools = False
+
+    def decode(self, source: Source, dataset: np.ndarray) -> Given | None:
+        table = source.table
+        if find(table, self.name) is None:
+            return None
+        values = pd.Series(numbers(table, self.name))
+        present = values.notna().to_numpy()
+        problem = f"but {self.name} is measured, and needs a row for each trial."
+        refuse(table, "trials", (table["trials"].to_numpy() > 1) & present, problem)
+        # A missing value counts for nothing, but must be one that can be scored. It is taken from
+        # the same dataset where possible, so that other people's data change nothing.
+        values = values.fillna(values.groupby(dataset).transform("min")).fillna(values.min())
+        return Given(1.0 * present[:, None], values.fillna(1.0).to_numpy())
+
+    def blank(self, counts: np.ndarray) -> Given:
+        return Given(counts[:, None], np.zeros(len(counts)))
+
+    def encode(self, drawn: np.ndarray) -> Any:
+        return drawn.astype(float)
+
+    def log_prob(self, predicted: Distribution, outcomes: Any) -> Array:
+        return predicted.log_prob(outcomes)
+
+    def chances(self, log_probs: Array) -> Array:
+        """The outcomes, observed or simulated, are a sample from the distribution."""
+        return jnp.full_like(log_probs, 1 / len(log_probs))
+
+    def moments(self, predicted: Distribution) -> dict[str, tuple[Array, Array]]:
+        return {self.name: (predicted.mean, predicted.variance)}
+
+    def parts_of(self, drawn: np.ndarray) -> dict[str, np.ndarray]:
+        return {self.name: drawn}
+
+    def simulated(
+        self, parts: Arrays, counts: np.ndarray, random: np.random.Generator
+    ) -> list[Given]:
+        return [Given(counts[:, None], values) for values in parts[self.name]]
+
+    def totals(self, given: Given) -> dict[str, np.ndarray]:
+        assert given.values is not None
+        return {self.name: given.counts * given.values}
+
+    def predictive_p(self, seen: Summary, forecast: Forecast) -> float:
+        """That of the bins' means, unless the residuals' shape is twice as surprising."""
+        misfit = seen.misfit((seen.trials * seen.observed)[:, None], forecast)
+        of_means = float(chdtrc(len(np.unique(seen.bins)), misfit).mean())
+        if seen.trials.sum() < FEWEST_TRIALS:
+            return of_means
+        return float(np.fmin(of_means, 2 * self._shape_p(seen, forecast)))
+
+    def _shape_p(self, seen: Summary, forecast: Forecast) -> float:
+        """By the Cramér-von Mises distance of the standardised residuals from simulated ones."""
+        given = seen.given.responses[self.name]
+        assert given.values is not None
+        rows = np.repeat(np.arange(len(given.counts)), given.counts.astype(int))
+        rows = np.random.default_rng(0).permutation(rows)[:MOST_CHECKED]
+        means, variances, drawn = forecast.replicate(seen.given.rows(rows).design)
+        if not (np.isfinite(means + variances) & (variances > 0)).all():  # A Cauchy has neither.
+            means, variances = np.median(drawn, axis=1, keepdims=True), np.ones(1)
+        # Values that were rounded, as to whole centimetres, have no wrong shape for that.
+        distinct = np.unique(given.values)
+        step = np.diff(distinct).min() if len(distinct) > 2 else 0.0
+        jitter = step * np.random.default_rng(1).uniform(-0.5, 0.5, drawn.shape)
+        observed, simulated = (
+            np.sort((x - means) / np.sqrt(variances), axis=0)
+            for x in (given.values[rows, None] + jitter, drawn)
+        )
+        reference, even = np.sort(simulated, axis=None), (np.arange(len(rows)) + 0.5) / len(rows)
+
+        def distance(residuals: np.ndarray) -> np.ndarray:
+            ranks = np.searchsorted(reference, residuals) / len(reference)
+            return ((ranks - even[:, None]) ** 2).sum(0)
+
+        return float((distance(simulated) >= distance(observed)).mean())
