@@ -9,6 +9,7 @@ from bodyself.fitting import contrasts
 from bodyself.fitting import group_results as answers
 from bodyself.fitting.comparison import compare
 from bodyself.fitting.study import Study
+from bodyself.fitting.study_data import FitRun, FittedModel
 
 # Each model's family, and its log evidence for a typical participant.
 MODELS = {"chain": ("curve", -42.0), "logistic": ("curve", -40.0), "coin": ("guessing", -90.0)}
@@ -16,10 +17,12 @@ MODELS = {"chain": ("curve", -42.0), "logistic": ("curve", -40.0), "coin": ("gue
 
 def made_up_study(people=("007", "NA", "p3"), levels=("active", "passive"), delays=None):
     rng = np.random.default_rng(0)
-    tables = pd.MultiIndex.from_product([people, levels], names=["participant", "movement"])
-    tables = tables.to_frame(index=False)
-    tables["truth"] = rng.normal(200, 30, len(tables)) + 60 * (tables["movement"] == levels[0])
-    rows = pd.DataFrame({"model": list(MODELS)}).merge(tables, how="cross")
+    datasets = pd.MultiIndex.from_product([people, levels], names=["participant", "movement"])
+    datasets = datasets.to_frame(index=False)
+    datasets["truth"] = rng.normal(200, 30, len(datasets)) + 60 * (
+        datasets["movement"] == levels[0]
+    )
+    rows = pd.DataFrame({"model": list(MODELS)}).merge(datasets, how="cross")
     keys = ["model", "participant", "movement"]
 
     fits = rows[keys].assign(
@@ -59,10 +62,10 @@ def made_up_study(people=("007", "NA", "p3"), levels=("active", "passive"), dela
         {
             "chain.stay[side=a/b c%2F]": (
                 ("chain", "draw", "table"),
-                rng.random((1, 5, len(tables))),
+                rng.random((1, 5, len(datasets))),
             )
         },
-        coords={name: ("table", tables[name].tolist()) for name in keys[1:]},
+        coords={name: ("table", datasets[name].tolist()) for name in keys[1:]},
     )
     detected = {
         "kind": "yes/no",
@@ -71,13 +74,23 @@ def made_up_study(people=("007", "NA", "p3"), levels=("active", "passive"), dela
         "along_unit": "ms",
         "conditions": [],
     }
-    run = {
-        "bodyself": "0.1.0",
-        "by": ["movement"],
-        "reading": {"files": ["trials.csv"], "notes": ["Delays are in ms."]},
-        "notes": ["The step is 10 ms."],
-        "responses": {"detected": detected},
+    models = {
+        name: FittedModel(family=family, parameters={}, derived={}, varied={}, settings={})
+        for name, (family, _) in MODELS.items()
     }
+    run = FitRun(
+        libraries={},
+        seed=0,
+        options={},
+        by=["movement"],
+        covariates=[],
+        pool=True,
+        data_hash="0123e4",
+        reading={"files": ["trials.csv"], "notes": ["Delays are in ms."]},
+        notes=["The step is 10 ms."],
+        models=models,
+        responses={"detected": detected},
+    )
     curves = predicted(np.linspace(0, 417, 41))
     group = (
         pd.DataFrame(columns=columns, dtype="str")

@@ -1,4 +1,4 @@
-"""Text to show: a user's own made safe, and counts in words."""
+"""Text to show: a user's own made safe, and numbers and lists in words."""
 
 import re
 from collections.abc import Iterable
@@ -17,11 +17,17 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(names: Iterable[str], most: int = 12) -> str:
+def number(value: float) -> str:
+    """Three significant digits, or every digit before the point: `0.500`, `60.0`, `1,234`."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}".rstrip(".")
+
+
+def listed(names: Iterable[str], most: int = 12, last: str = "and") -> str:
+    """`a, b and c`, or `a, b and 5 more`."""
     names = list(names)
     if len(names) > most + 1:
         names = [*names[:most], f"{len(names) - most} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def cited(name: str, citation: str | None) -> str:

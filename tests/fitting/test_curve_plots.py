@@ -12,7 +12,9 @@ def figure_of(study):
 
 
 def series_of(study):
-    return response_series(study.predictions, study.curves, "detected", study.run)
+    return response_series(
+        study.predictions, study.curves, "detected", study.run.by, study.run.responses["detected"]
+    )
 
 
 def test_a_group_panel_shows_the_means_with_units():
@@ -52,7 +54,7 @@ def test_too_many_conditions_are_pooled_and_it_says_so():
 
 def test_without_a_stimulus_conditions_stand_side_by_side():
     study = made_up_study()
-    study.run["responses"]["detected"]["along"] = None
+    study.run.responses["detected"]["along"] = None
     lines = figure_of(study).axes[0].lines
     assert [line.get_xdata().mean() for line in lines[:2]] == pytest.approx([0, 1])
 
@@ -73,14 +75,16 @@ def test_failed_fits_still_show_the_data():
 def test_a_condition_tested_at_one_level_has_no_curve():
     study = made_up_study()
     rows = study.predictions.query("movement == 'active' or delay == 0")
-    series = response_series(rows, study.curves, "detected", study.run)
+    series = response_series(
+        rows, study.curves, "detected", study.run.by, study.run.responses["detected"]
+    )
     assert set(series.points["condition"]) == {0, 1}
     assert set(series.lines["condition"]) == {series.conditions.index("movement = active")}
 
 
 def test_on_a_log_axis_catch_trials_stand_at_a_tick_of_their_own():
     study = made_up_study(["a", "b"], levels=["active"], delays=np.array([0, 1, 10, 100, 1000]))
-    study.run["responses"]["detected"]["along_scale"] = "log"
+    study.run.responses["detected"]["along_scale"] = "log"
     study.curves["delay"] = study.curves["delay"].clip(lower=1)
     axes = figure_of(study).axes[0]
     assert axes.get_xscale() == "log"

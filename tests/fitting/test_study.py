@@ -9,7 +9,8 @@ from made_up import made_up_study
 
 import bodyself
 from bodyself.errors import InputError
-from bodyself.fitting.study import check_folder, load
+from bodyself.fitting.study import Study, load
+from bodyself.output.record import BOOKKEEPING
 
 
 @pytest.fixture(scope="module")
@@ -38,13 +39,13 @@ def test_draws_are_in_the_posterior_group(saved):
 
 def test_the_early_check_knows_every_file_that_saving_writes(saved, tmp_path):
     _, folder = saved
-    check_folder(folder)
+    Study.check_folder(folder)
     names = ["run.json", *json.loads((folder / "run.json").read_text(encoding="utf-8"))["files"]]
     assert set(names) == {path.name for path in folder.iterdir()}
     for name in names:
         (tmp_path / name).touch()
         with pytest.raises(InputError, match=name):
-            check_folder(tmp_path)
+            Study.check_folder(tmp_path)
         (tmp_path / name).unlink()
 
 
@@ -87,6 +88,20 @@ def test_a_released_format_keeps_every_number_and_its_report_is_rebuilt(
     assert "p_yes, hand==left minus 007" in first.summary()
     assert ("Fit again" in first.summary().replace("\n   ", "")) == (format == 1)
     assert ("Paule and Mandel" in page) == (format == 1)
+
+
+def test_the_present_format_is_saved_with_the_same_record(reference):
+    record = json.loads((reference / "format-2" / "run.json").read_text(encoding="utf-8"))
+    expected = {key: value for key, value in record.items() if key not in BOOKKEEPING}
+    assert load(reference / "format-2").run.as_dict() == expected
+
+
+def test_a_record_that_lacks_a_field_is_named(kept):
+    record = json.loads((kept / "run.json").read_text(encoding="utf-8"))
+    del record["responses"]
+    (kept / "run.json").write_text(json.dumps(record), encoding="utf-8")
+    with pytest.raises(InputError, match=r"run\.json .* lacks .*responses"):
+        load(kept)
 
 
 def test_a_pooled_study_in_format_1_gets_its_report(reference, tmp_path):

@@ -14,7 +14,7 @@ def study():
 
 
 def words(study):
-    study = replace(study, comparison=compare(study.fits, study.run["by"]))
+    study = replace(study, comparison=compare(study.fits, study.run.by))
     return " ".join(study.summary().split())
 
 

@@ -33,7 +33,7 @@ def page(browser):
     def open_report(path, fragment=""):
         opened.add(path.as_uri())
         page.goto(path.as_uri() + fragment)
-        page.evaluate("Promise.all(report.drawn).then(() => null)")
+        page.evaluate("window.Bokeh && Promise.all(report.drawn).then(() => null)")
 
     page.on("console", logged)
     page.on("pageerror", lambda error: page.errors.append(str(error)))

@@ -8,14 +8,14 @@ from made_up import made_up_study
 import bodyself
 from bodyself.cli import app, main
 from bodyself.fitting.methods import commands, methods
-from bodyself.fitting.report import study_report
+from bodyself.setup.record import Call
 
 NAMES = ["<b>bold</b>", "</script><!--", "$$x$$", "../a #1"]
 
 
 def written(study, folder):
     path = folder / "report.html"
-    path.write_text(study_report(study, study._wording()), encoding="utf-8")
+    path.write_text(study.page({}), encoding="utf-8")
     return path
 
 
@@ -51,7 +51,9 @@ def test_a_participant_is_found_among_300(page, tmp_path):
 def test_one_participant_fits_on_a_phone(page, tmp_path):
     study = crowd(1)
     page.set_viewport_size({"width": 360, "height": 700})
-    page.open(written(study, tmp_path))
+    study.save(tmp_path)
+    page.open(tmp_path / "report.html")
+    assert page.locator("#curves img").evaluate("(image) => image.naturalWidth") > 1000
     for select in page.locator("select").all():
         select.select_option("coin")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
@@ -63,7 +65,7 @@ def test_one_participant_fits_on_a_phone(page, tmp_path):
 
 def test_names_stay_text_in_legends_tooltips_and_links(page, tmp_path):
     page.open(written(made_up_study(NAMES, levels=NAMES[:2]), tmp_path))
-    assert f"movement = {NAMES[0]}" in page.inner_text("#group-curves .legend")
+    assert f"movement = {NAMES[0]}" in page.inner_text("#person-curves .legend")
     for name in NAMES:
         page.locator("#people").get_by_text(name).click()
         page.locator("#person-name").get_by_text(name).wait_for()
@@ -85,7 +87,8 @@ def test_names_stay_text_in_legends_tooltips_and_links(page, tmp_path):
 
 
 def test_the_report_of_32_is_small(tmp_path):
-    assert written(crowd(32), tmp_path).stat().st_size < 5e6
+    crowd(32).save(tmp_path)
+    assert (tmp_path / "report.html").stat().st_size < 5e6
 
 
 def test_failed_fits_bounds_and_contrasts_are_shown(page, tmp_path):
@@ -134,28 +137,27 @@ def test_the_command_parses_back_into_the_call():
         "fix": {"lapse": 0.1},
         "prior": {"offset": "Normal(0, 1)"},
     }
-    call = {"data": ["my data; x.csv"], "models": ["own.py:model"]}
-    run = crowd(1).run | {"call": call, "options": options, "seed": 3, "pool": False}
+    call = Call(["my data; x.csv"], ["own.py:model"])
+    run = replace(crowd(1).run, call=call, options=options, seed=3, pool=False)
     shell, python = commands(run)
     given = app.parse_args(shlex.split(shell)[1:])[1].arguments
     assert given["options"].keywords() == options
-    assert (given["data"], given["model"]) == (call["data"], call["models"])
+    assert (given["data"], given["model"]) == (call.data, call.models)
     assert (given["by"], given["seed"], given["pool"]) == (["movement"], 3, False)
     assert python.startswith("bodyself.fit('my data; x.csv', ['own.py:model'], where={")
 
-    (python,) = commands(run | {"call": {"data": None, "models": [None]}})
+    (python,) = commands(replace(run, call=Call(None, [None])))
     assert "bodyself.fit(trials, [model_1], " in python
 
 
 def test_the_methods_tell_only_what_was_done():
-    def paragraph(study):
-        return methods(study.fits, study.comparison, study.contrasts, study.population, study.run)
-
     group = crowd(3)
-    cited = {"models": {"chain": {"citation": "Ash, Birch & Cedar (2020). A title."}}}
-    said = paragraph(replace(group, run=group.run | cited | {"options": {"fix": {"stay": 0.5}}}))
+    chain = replace(group.run.models["chain"], citation="Ash, Birch & Cedar (2020). A title.")
+    models = group.run.models | {"chain": chain}
+    run = replace(group.run, models=models, options={"fix": {"stay": 0.5}})
+    said = methods(replace(group, run=run))
     assert "chain (Ash et al., 2020), logistic and coin to 864 trials from 3 participants" in said
     assert "We fixed stay at 0.5." in said
     assert "Rigoux" in said
     assert "Markov chains" not in said
-    assert "Rigoux" not in paragraph(crowd(1))
+    assert "Rigoux" not in methods(crowd(1))

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 
 from bodyself.output import page as frame
+from bodyself.output.style import figure_bytes, new_figure
 
 NASTY = "</script><b>$$x$$<!--"
 
@@ -9,6 +10,7 @@ NASTY = "</script><b>$$x$$<!--"
 def test_text_stays_text_and_numbers_arrive_rounded(page, tmp_path):
     rows = pd.DataFrame({"name": [NASTY, "a", "b"], "value": [1 / 3, np.nan, -np.inf]})
     blocks = [NASTY, frame.table(rows), frame.card(NASTY, [NASTY]), frame.canvas("plot")]
+    blocks.append(frame.image(figure_bytes(new_figure(2, 1), "png"), f'">{NASTY}'))
     sections = [
         frame.Section("Some", NASTY, blocks),
         frame.Section("Empty", "", [frame.bullets([])]),
@@ -29,6 +31,7 @@ def test_text_stays_text_and_numbers_arrive_rounded(page, tmp_path):
     }""")
     page.locator("#plot figure").hover()
     assert page.locator(".tip").inner_text() == NASTY
+    assert page.get_by_alt_text(f'">{NASTY}').bounding_box()["width"] == 2 * 96
     assert page.title() == NASTY
     assert page.locator("b").count() == 0
     assert page.locator("nav a").all_inner_texts() == ["Some", "Methods"]

@@ -1,6 +1,7 @@
 """The reports of `illusion`, `power` and `recover`, as a reader meets them."""
 
 import shlex
+from base64 import b64decode
 from dataclasses import replace
 
 import pandas as pd
@@ -9,7 +10,6 @@ import toys
 
 import bodyself
 from bodyself import cli
-from bodyself.rubber_hand.report import illusion_report
 
 NASTY = "</script><b>$x$"
 DESIGN = pd.DataFrame({"distance": [1.0, 2.0], "trials": 4})
@@ -32,21 +32,15 @@ def saved(root, tmp_path_factory):
     return folder
 
 
-def hover_over_first_mark(page, plot):
-    """Move the mouse to the first point of the `plot`th figure, and return its tip."""
-    page.locator("figure").nth(plot).scroll_into_view_if_needed()
-    place = page.evaluate(
-        """async (plot) => {
-            const view = await report.drawn[plot];
-            const {x, y} = view.model.renderers.at(-1).data_source.data;
-            const box = view.el.getBoundingClientRect();
-            const {x_scale, y_scale} = view.frame;
-            return [box.x + x_scale.compute(x[0]), box.y + y_scale.compute(y[0])];
-        }""",
-        plot,
-    )
-    page.mouse.move(*place)
-    return page.locator(".tip").first.inner_text()
+def pictures(page):
+    """The files of the page's images, each of which must be described."""
+    images = page.locator("img").all()
+    assert all(image.get_attribute("alt") for image in images)
+    return [b64decode(image.get_attribute("src").partition(",")[2]) for image in images]
+
+
+def figures(folder, *names):
+    return [(folder / f"{name}.png").read_bytes() for name in names]
 
 
 def test_the_sliders_show_the_runs_that_illusion_simulates(saved, page):
@@ -71,16 +65,15 @@ def test_the_sliders_show_the_runs_that_illusion_simulates(saved, page):
     page.get_by_role("button", name="Play").click()
     page.wait_for_function("report.byId('time').value > 1")
     page.get_by_role("button", name="Pause").click()
-    assert hover_over_first_mark(page, 4).startswith("distance = 0.7\n")
+    assert pictures(page) == figures(saved / "illusion", "summary")
 
 
 @pytest.mark.parametrize("sweep", [{}, {"drift_statistic": ["mean", "max"], "cover": [0]}])
 def test_other_sweeps_are_drawn_and_fit_a_phone(sweep, page, tmp_path):
-    text = illusion_report(bodyself.illusion(sweep=sweep, set={"distance": 0, "alpha": 0}))
-    (tmp_path / "report.html").write_text(text, encoding="utf-8")
+    bodyself.illusion(sweep=sweep, set={"distance": 0, "alpha": 0}).save(tmp_path)
     page.set_viewport_size({"width": 360, "height": 700})
     page.open(tmp_path / "report.html")
-    assert page.locator("figure").count() == 5
+    assert (page.locator("figure").count(), len(pictures(page))) == (2, 1)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
@@ -88,9 +81,9 @@ def test_the_power_curve_tells_its_numbers(saved, page):
     page.open(saved / "power" / "report.html")
     power = pd.read_csv(saved / "power" / "power.csv")["power"][0]
     assert "80% power takes" in page.locator(".lead").inner_text()
-    assert hover_over_first_mark(page, 0).startswith(
-        f"3 participants, 8 trials\n{100 * power:.3g}%"
-    )
+    assert f"3\t{power:.0%} ± " in page.inner_text("#power")
+    assert pictures(page) == figures(saved / "power", "power", "levels")
+    assert page.evaluate("typeof Bokeh") == "undefined"
     page.get_by_text("All the numbers").click()
     assert page.get_by_text("identified", exact=True).is_visible()
 
@@ -99,10 +92,8 @@ def test_recovery_shows_each_model_and_keeps_names_as_text(saved, page):
     page.open(saved / "recover" / "report.html")
     assert NASTY in page.locator("#findings").inner_text()
     assert page.locator("b").count() == 0
-    assert hover_over_first_mark(page, 0).startswith("data set ")
-    page.get_by_label("Model").first.select_option("twin")
-    assert page.locator("#scatters .panels").first.is_hidden()
-    page.locator("#scatters .panels:last-child canvas").first.wait_for()
+    assert page.locator("#parameters h3").last.inner_text() == "twin"
+    assert pictures(page) == figures(saved / "recover", "parameters", "models")
     assert "# model_2: your own model" in page.locator("pre").inner_text()
 
 

@@ -84,7 +84,8 @@ def test_any_sweep_can_be_told_drawn_and_recorded(sweep):
     assert all(
         x.get_xlabel() for x in summary_figure(found.summary, found.averages, found.swept).axes
     )
-    assert json.loads(json.dumps(found.run, allow_nan=False)) == found.run
+    record = found.run.as_dict()
+    assert json.loads(json.dumps(record, allow_nan=False)) == record
 
 
 def test_the_command_saves_what_the_function_returns(tmp_path, capsys):

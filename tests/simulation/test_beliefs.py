@@ -13,8 +13,7 @@ def test_time_courses_are_thinned_and_single_numbers_run_along_the_design():
             design.assign(time=np.nan, quantity="odds", value=design["delay"] / 2),
         ]
     )
-    beliefs.attrs = {"time_unit": "ms", "units": {"delay": "ms"}}
-    figure = beliefs_figure(beliefs)
+    figure = beliefs_figure(beliefs, {"delay": "ms"}, "ms")
     figure.draw_without_rendering()
     over_time, over_design = figure.axes
     assert (over_time.get_xlabel(), len(over_time.lines)) == ("time (ms)", 8)
@@ -28,7 +27,7 @@ def test_a_crossed_design_has_a_colour_a_condition_in_every_panel():
     names = ["probe", "texture", "intensity", "time"]
     beliefs = pd.MultiIndex.from_product(levels, names=names).to_frame(index=False)
     beliefs["quantity"] = np.where(beliefs["time"].isna(), "in all", "so far")
-    over_time, over_design = beliefs_figure(beliefs.assign(value=beliefs["intensity"])).axes
+    over_time, over_design = beliefs_figure(beliefs.assign(value=beliefs["intensity"]), {}, "").axes
     colours = [line.get_color() for line in over_time.lines]
     assert len(set(colours)) == 9
     assert [line.get_color() for line in over_design.lines] == colours

@@ -1,8 +1,7 @@
 """The data beside the fitted curves, for the group and for each participant."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from math import ceil
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from bodyself.fitting.series import Series, response_series
+from bodyself.fitting.study_data import FitRun
 from bodyself.output.style import COLOURS, DASHES, FAINT, label_axes, new_figure, plain
 
 MOST_PARTICIPANTS = 64
@@ -24,7 +24,7 @@ FILL = np.array([0.9, 0.76])
 
 
 def curves_figure(
-    predictions: pd.DataFrame, curves: pd.DataFrame, run: Mapping[str, Any], leading: Sequence[str]
+    predictions: pd.DataFrame, curves: pd.DataFrame, run: FitRun, leading: Sequence[str]
 ) -> Figure:
     """For each response, the group under every model and each participant under `leading`."""
     models = list(predictions["model"].unique())
@@ -43,7 +43,7 @@ def curves_figure(
     ratios = heights * len(responses)
     parts = iter(figure.subfigures(len(ratios), squeeze=False, height_ratios=ratios).flat)
     for response in responses:
-        series = response_series(predictions, curves, response, run)
+        series = response_series(predictions, curves, response, run.by, run.responses[response])
         _group_panels(next(parts), series, models)
         if len(people) > 1:
             plot_participants(next(parts).subplots(), series, leading, people)

@@ -1,6 +1,6 @@
 """Contrasts, populations and flags as plain sentences, for the summary and the report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,8 @@ import pandas as pd
 
 from bodyself.fitting.comparison import leading_models
 from bodyself.fitting.contrasts import OK, UNCONVERGED, UNIDENTIFIED
-from bodyself.text import listed
+from bodyself.fitting.study_data import FitRun
+from bodyself.text import listed, number
 
 MOST_SENTENCES = 12
 MOST_NAMED = 24  # people in a sentence. The saved results name them all.
@@ -16,18 +17,17 @@ MODERATE = 3  # the Bayes factor from which the evidence is worth a word
 QUESTION = ["column", "first", "second", "at"]
 
 
-def preferred(comparison: pd.DataFrame, run: Mapping[str, Any]) -> list[str]:
+def preferred(comparison: pd.DataFrame, run: FitRun) -> list[str]:
     """The leading models: those that data identify first, and then by their summed evidence."""
     evidence = comparison.groupby("model")["log_evidence"].sum()
-    models = run.get("models", {})
     return sorted(
-        leading_models(comparison, run["by"]),
-        key=lambda name: (not models.get(name, {}).get("identified", True), -evidence[name]),
+        leading_models(comparison, run.by),
+        key=lambda name: (not run.models[name].identified, -evidence[name]),
     )
 
 
 def headlines(
-    table: pd.DataFrame, question: Sequence[str], models: Sequence[str], run: Mapping[str, Any]
+    table: pd.DataFrame, question: Sequence[str], models: Sequence[str], run: FitRun
 ) -> pd.DataFrame:
     """For each question, the rows of the first of these models that can answer it.
 
@@ -36,8 +36,8 @@ def headlines(
     restating = [
         (model, name)
         for model in models
-        for name, about in run.get("models", {}).get(model, {}).get("derived", {}).items()
-        if about.get("restates")
+        for name, about in run.models[model].derived.items()
+        if about.restates
     ]
     own = pd.MultiIndex.from_frame(table[["model", "parameter"]])
     rows = table[table["model"].isin(models) & ~own.isin(restating)]
@@ -47,9 +47,7 @@ def headlines(
     return rows[rank == rank.groupby(asked).transform("min")]
 
 
-def differences(
-    contrasts: pd.DataFrame, models: Sequence[str], run: Mapping[str, Any]
-) -> list[str]:
+def differences(contrasts: pd.DataFrame, models: Sequence[str], run: FitRun) -> list[str]:
     """A sentence for each quantity and question.
 
     Simple effects get one where their interaction is clear, or their main effect cannot be given.
@@ -75,11 +73,7 @@ def differences(
         simple = ((sound["column"] == column) & (sound["at"] != "")).any()
         sentences += _withheld(own, f"{'overall ' if simple else ''}contrast by {column}")
     # In a joint fit, a difference that the data cannot show may pass for one that they can.
-    joint = [
-        name
-        for name in sound["model"].unique()
-        if run.get("models", {}).get(name, {}).get("identified")
-    ]
+    joint = [name for name in sound["model"].unique() if run.models[name].identified]
     vague = unsound[(unsound["status"] == UNIDENTIFIED) & unsound["model"].isin(joint)]
     if len(vague):
         names = listed(vague["parameter"].unique())
@@ -112,9 +106,7 @@ def _difference(row: Any) -> str:
     )
 
 
-def populations(
-    population: pd.DataFrame, models: Sequence[str], run: Mapping[str, Any]
-) -> list[str]:
+def populations(population: pd.DataFrame, models: Sequence[str], run: FitRun) -> list[str]:
     """A sentence for each quantity and condition, from one model."""
     rows = headlines(population, [], models, run)
     conditions = rows.columns[2 : rows.columns.get_loc("estimate")]
@@ -140,12 +132,10 @@ def _withheld(rows: pd.DataFrame, what: str) -> list[str]:
     ]
 
 
-def left_out(run: Mapping[str, Any], models: Sequence[str]) -> list[str]:
+def left_out(run: FitRun, models: Sequence[str]) -> list[str]:
     """Whom these models' populations do not rest on, and why."""
     sentences = [
-        f"{listed(one['who'], MOST_NAMED)}: {one['why']}."
-        for one in run.get("left_out", [])
-        if one["model"] in models
+        f"{listed(one.who, MOST_NAMED)}: {one.why}." for one in run.left_out if one.model in models
     ]
     return list(dict.fromkeys(sentences))
 
@@ -164,10 +154,6 @@ def factor(value: float) -> str:
     return "over 1,000" if value > 1000 else f"{value:.0f}" if value >= 10 else f"{value:.2g}"
 
 
-def _capped(sentences: list[str], table: str) -> list[str]:
+def _capped(sentences: list[str], name: str) -> list[str]:
     more = len(sentences) - MOST_SENTENCES
-    return sentences[:MOST_SENTENCES] + [f"And {more} more, in the {table} table."] * (more > 0)
-
-
-def number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}".rstrip(".")
+    return sentences[:MOST_SENTENCES] + [f"And {more} more, in the {name} table."] * (more > 0)

@@ -20,13 +20,15 @@ from bodyself.fitting.group_results import POOLED, Answer, answer
 from bodyself.fitting.individual_results import Rows, fit_model, observe, result_tables
 from bodyself.fitting.predictions import Layout
 from bodyself.fitting.study import Study
+from bodyself.fitting.study_data import FitRun, FittedModel, LeftOut
 from bodyself.inference.individual import DRAWS
 from bodyself.model import Model
+from bodyself.output.record import versions
 from bodyself.runtime.scope import in_scope
 from bodyself.setup.cohort import Cohort
 from bodyself.setup.naming import Named
 from bodyself.setup.prepare import Options, Progress, Setup, as_list, check_seed, prepare
-from bodyself.setup.record import as_named, described, plain_options, versions
+from bodyself.setup.record import as_named, described, plain_options
 
 
 @in_scope
@@ -109,24 +111,26 @@ def fit(
     tables = {name: _joined(parts, name) for name in names}
     labels = {name: ("table", column.to_numpy(object)) for name, column in cohort.tables.items()}
     coordinates = {"chain": [0], "draw": np.arange(DRAWS), "table": np.arange(count), **labels}
-    run = {
-        **versions(),
-        "seed": int(seed),
-        "options": plain_options({"models": [model.name for model in setup.models], **options}),
-        "call": as_named(data, as_list(models)),
-        "by": columns,
-        "covariates": list(covariates),
-        "pool": bool(pool),
-        "left_out": left_out,
-        "data_hash": _data_hash(cohort),
-        "reading": reading,
-        "notes": setup.notes + cohort.notes,
-        "models": {
-            model.name: described(model) | {"rejected": misfits.get(model.name, False)}
+    run = FitRun(
+        libraries=versions(),
+        seed=int(seed),
+        options=plain_options({"models": [model.name for model in setup.models], **options}),
+        call=as_named(data, as_list(models)),
+        by=columns,
+        covariates=list(covariates),
+        pool=bool(pool),
+        left_out=[LeftOut(**one) for one in left_out],
+        data_hash=_data_hash(cohort),
+        reading=reading,
+        notes=setup.notes + cohort.notes,
+        models={
+            model.name: FittedModel(
+                **vars(described(model)), rejected=misfits.get(model.name, False)
+            )
             for model in setup.models
         },
-        "responses": layout.described(),
-    }
+        responses=layout.described(),
+    )
     return Study(
         fits, **tables, comparison=comparison, draws=xr.Dataset(draws, coordinates), run=run
     )
@@ -148,7 +152,7 @@ def _refuse_idle_options(setup: Setup, by: list[str], options: Options) -> None:
 
 
 def _stacked(model: Model, rows: list[Rows]) -> dict[str, Any]:
-    """Each quantity's draws for all tables, with NaN where a table has none."""
+    """Each quantity's draws for all datasets, with NaN where a dataset has none."""
     nothing = np.full(DRAWS, np.nan)
     return {
         f"{model.name}.{name}": (

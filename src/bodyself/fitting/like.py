@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from bodyself.data.cells import find, require
 from bodyself.data.reader import Data
@@ -12,20 +12,21 @@ from bodyself.model import Model
 from bodyself.runtime import Arrays
 from bodyself.setup.naming import Named
 from bodyself.setup.prepare import Setup, as_list
-from bodyself.setup.record import as_named
+from bodyself.setup.record import SimulationCall, as_named
 
 Like: TypeAlias = Study | str | Path | None
 
 
 def simulation_call(
     design: Data, models: list[Named], like: Like, ranges: Mapping[str, tuple[float, float]]
-) -> dict[str, Any]:
+) -> SimulationCall:
     """What was asked, as it was named, so that a report can give the command."""
-    return as_named(design, models) | {
-        "from_fit": like is not None,
-        "like": None if isinstance(like, Study | None) else str(like),
-        "range": {name: [float(end) for end in ends] for name, ends in ranges.items()},
-    }
+    return SimulationCall(
+        **vars(as_named(design, models)),
+        from_fit=like is not None,
+        like=None if isinstance(like, Study | None) else str(like),
+        range={name: [float(end) for end in ends] for name, ends in ranges.items()},
+    )
 
 
 def study_of(like: Like) -> Study | None:
@@ -35,7 +36,7 @@ def study_of(like: Like) -> Study | None:
 def conditions_of(setup: Setup, by: str | Sequence[str] | None, like: Study | None) -> list[str]:
     """The columns that split the design: those given, or else those of the saved fit."""
     if by is None and like is not None:
-        return [column for column in like.run["by"] if find(setup.table, column)]
+        return [column for column in like.run.by if find(setup.table, column)]
     return [require(setup.table, column) for column in as_list(by)]
 
 
@@ -43,13 +44,13 @@ def saved_draws(study: Study | None, model: Model) -> Arrays | None:
     """The draws of each quantity, from all the fits that were not flagged."""
     if study is None:
         return None
-    if model.name not in study.run["models"]:
-        raise unknown("model in the saved fit called", model.name, study.run["models"])
-    if study.run.get("first_format") == 1 and model.name == "psychometric":
+    if model.name not in study.run.models:
+        raise unknown("model in the saved fit called", model.name, study.run.models)
+    if study.run.first_format == 1 and model.name == "psychometric":
         raise InputError(
             "That fit of psychometric was saved when its lapse had another meaning. Fit it again."
         )
-    saved = study.run["models"][model.name]["settings"]
+    saved = study.run.models[model.name].settings
     for name in {"level", "direction", "log_axis"} & saved.keys() & model.settings.keys():
         if saved[name] != model.settings[name]:
             raise InputError(

@@ -1,72 +1,62 @@
 """What a fit did, as a paragraph for a paper, and how to do it again."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import pandas as pd
 
 from bodyself.fitting.findings import left_out
+from bodyself.fitting.study_data import FitRun, FittedModel, StudyData
 from bodyself.output.calls import python_call, shell_command, typable
-from bodyself.text import cited, counted, listed
+from bodyself.setup.record import Call
+from bodyself.text import counted, listed
 
 
-def methods(
-    fits: pd.DataFrame,
-    comparison: pd.DataFrame,
-    contrasts: pd.DataFrame,
-    population: pd.DataFrame,
-    run: Mapping[str, Any],
-) -> str:
+def methods(study: StudyData) -> str:
     """Only the steps that this run took."""
-    models = run.get("models", {})
-    names = [cited(name, models.get(name, {}).get("citation")) for name in fits["model"].unique()]
+    fits, contrasts, run = study.fits, study.contrasts, study.run
+    names = run.cited_models()
     people = fits["participant"].nunique()
     trials = counted(int(fits.groupby("model")["trials"].sum().max()), "trial")
-    each = [*["participant"] * (people > 1), *(f"level of {name}" for name in run["by"])]
+    each = [*["participant"] * (people > 1), *(f"level of {name}" for name in run.by)]
     apart = f", separately for each {listed(each)}" if each else ""
-    group = run.get("group_methods")  # Results from an earlier format bring their own.
+    group = run.group_methods
     if group is None:
-        group = [*_comparison(comparison), *_population(population, run), *_contrasts(contrasts)]
-    seed = f", seed {run['seed']}" if "seed" in run else ""
+        group = _comparison(study.comparison) + _population(study.population, run)
+        group += _contrasts(contrasts)
     return " ".join(
         [
             f"We fitted the model{'s' * (len(names) > 1)} {listed(names, len(names))} to {trials} "
-            f"from {counted(people, 'participant')}{apart}, with bodyself {run['bodyself']}{seed}.",
+            f"from {counted(people, 'participant')}{apart}, with bodyself {run.bodyself}, "
+            f"seed {run.seed}.",
             *_choices(run),
             "Posterior draws and the log evidence (marginal likelihood) were obtained by "
             "importance sampling or, where that was inefficient, by tempered sequential Monte "
             "Carlo. Estimates are posterior medians with central 95% intervals.",
-            *_overdispersion(models),
+            *_overdispersion(run.models),
             *group,
             *["Intervals were not adjusted for the number of comparisons."] * (len(contrasts) > 0),
         ]
     )
 
 
-def commands(run: Mapping[str, Any]) -> list[str]:
+def commands(run: FitRun) -> list[str]:
     """The shell command, if one can say what was asked, and the Python call."""
-    options = dict(run.get("options", {}))
+    options = dict(run.options)
     fitted = options.pop("models", [])
     # Without a recorded call, the files read and the models fitted are the nearest thing to it.
-    call = run.get("call", {"data": run["reading"]["files"] or None, "models": fitted})
-    options |= {"by": run["by"], "covariate": run.get("covariates")}
-    options["pool"] = None if run.get("pool", True) or "first_format" in run else False
-    options["seed"] = run.get("seed") or None
-    paths, models = call["data"], call["models"]
-    arguments = [repr(paths[0] if len(paths) == 1 else paths) if paths else "trials"]
-    if models:
-        named = [repr(x) if x else f"model_{place}" for place, x in enumerate(models, 1)]
-        arguments.append(f"[{', '.join(named)}]")
-    python = python_call("fit", arguments, options)
-    if paths and all(models) and typable(options):
-        return [shell_command("fit", paths, {"models": models, **options}), python]
-    objects = ["# trials: the DataFrame that was fitted"] * (not paths)
-    objects += [f"# model_{n}: your own model" for n, name in enumerate(models, 1) if not name]
-    return ["\n".join([*objects, python])]
+    call = run.call or Call(run.reading["files"] or None, fitted)
+    options |= {"by": run.by, "covariate": run.covariates}
+    options["pool"] = None if run.pool or run.first_format else False
+    options["seed"] = run.seed or None
+    data, models, comments = call.in_python("trials")
+    python = python_call("fit", [data, f"[{', '.join(models)}]"] if models else [data], options)
+    if call.data and not comments and typable(options):
+        return [shell_command("fit", call.data, {"models": call.models, **options}), python]
+    return ["\n".join([*comments, python])]
 
 
-def _choices(run: Mapping[str, Any]) -> list[str]:
-    options, sentences = run.get("options", {}), []
+def _choices(run: FitRun) -> list[str]:
+    options, sentences = run.options, []
     for option, form, sentence in [
         ("where", "{} was {}", "Only trials in which {} were used."),
         ("vary", "{} for each level of {}", "We estimated {}."),
@@ -111,14 +101,14 @@ def _comparison(comparison: pd.DataFrame) -> list[str]:
     ]
 
 
-def _overdispersion(models: Mapping[str, Any]) -> list[str]:
-    names = [name for name, model in models.items() if model.get("overdispersed")]
+def _overdispersion(models: Mapping[str, FittedModel]) -> list[str]:
+    names = [name for name, model in models.items() if model.overdispersed]
     sentence = "Individual intervals of {} were widened for overdispersion of repeated trials."
     return [sentence.format(listed(names))] if names else []
 
 
-def _population(population: pd.DataFrame, run: Mapping[str, Any]) -> list[str]:
-    fitted = {name: run["models"][name] for name in population.dropna(subset="rhat")["model"]}
+def _population(population: pd.DataFrame, run: FitRun) -> list[str]:
+    fitted = {name: run.models[name] for name in population.dropna(subset="rhat")["model"]}
     if not fitted:
         return []
     sentences = [
@@ -130,7 +120,7 @@ def _population(population: pd.DataFrame, run: Mapping[str, Any]) -> list[str]:
         "sampled this hierarchical model, and results with R-hat above 1.05 or under 100 effective "
         "draws were not reported."
     ]
-    exact = [name for name, model in fitted.items() if model["identified"]]
+    exact = [name for name, model in fitted.items() if model.identified]
     if exact:
         sentences.append(f"For {listed(exact)}, all parameters were fitted jointly to the trials.")
     if others := [name for name in fitted if name not in exact]:
@@ -138,8 +128,8 @@ def _population(population: pd.DataFrame, run: Mapping[str, Any]) -> list[str]:
             f"For {listed(others)}, each quantity was fitted to the individual posteriors divided "
             "by their priors."
         )
-    for share in sorted({model["guessers"] for model in fitted.values()} - {0}):
-        names = listed(name for name, model in fitted.items() if model["guessers"] == share)
+    for share in sorted({model.guessers for model in fitted.values()} - {0}):
+        names = listed(name for name, model in fitted.items() if model.guessers == share)
         sentences.append(
             f"In {names}, each participant had a prior probability of {share:g} of answering "
             "without regard to the stimulus."

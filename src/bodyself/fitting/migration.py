@@ -1,12 +1,13 @@
 """A study that was saved in an earlier format, brought to the present one. No number changes."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from bodyself.fitting.checks import MISFIT, MISFIT_MESSAGE
 from bodyself.fitting.contrasts import OK, UNIDENTIFIED
+from bodyself.fitting.study_data import FitRun
 from bodyself.inference.estimates import LITTLE_LEARNED
 
 FORMAT_1_NOTE = (
@@ -15,8 +16,8 @@ FORMAT_1_NOTE = (
 )
 
 
-def from_format_1(tables: dict[str, pd.DataFrame], run: dict[str, Any]) -> None:
-    """Add, in place, the columns that format 2 has, and the methods that gave the old numbers."""
+def from_format_1(tables: dict[str, pd.DataFrame], run: FitRun) -> FitRun:
+    """Add format 2's columns in place, and return the run with the methods of its time."""
     fits, parameters, contrasts = (tables[name] for name in ("fits", "parameters", "contrasts"))
     missed = (fits["status"] + f"; {MISFIT_MESSAGE}").str.removeprefix(f"{OK}; ")
     fits["status"] = fits["status"].mask(fits["predictive_p"] < MISFIT, missed)
@@ -35,8 +36,8 @@ def from_format_1(tables: dict[str, pd.DataFrame], run: dict[str, Any]) -> None:
     population = tables["population"]
     population["status"] = population["status"].str.removeprefix("not pooled: ")
 
-    run["notes"] = [*run["notes"], FORMAT_1_NOTE]
-    run["group_methods"] = _methods(tables["comparison"], contrasts)
+    methods = _methods(tables["comparison"], contrasts)
+    return replace(run, notes=[*run.notes, FORMAT_1_NOTE], group_methods=methods)
 
 
 def _methods(comparison: pd.DataFrame, contrasts: pd.DataFrame) -> list[str]:

@@ -1,16 +1,16 @@
 """A study's report: which words, tables and plots go in which section."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
 
 import pandas as pd
 
 from bodyself.fitting.contrasts import OK
-from bodyself.fitting.findings import QUESTION, factor, flags, headlines, interval, preferred
+from bodyself.fitting.findings import QUESTION, factor, headlines, interval, preferred
 from bodyself.fitting.methods import commands, methods
 from bodyself.fitting.report_data import fit_data
 from bodyself.fitting.series import Series, response_series
-from bodyself.fitting.summary import Wording
+from bodyself.fitting.study_data import FitRun, StudyData
+from bodyself.fitting.summary import Wording, wording
 from bodyself.inference.estimates import LITTLE_LEARNED
 from bodyself.output.page import (
     Section,
@@ -19,6 +19,7 @@ from bodyself.output.page import (
     card,
     folded,
     heading,
+    image,
     note,
     page,
     render,
@@ -26,17 +27,17 @@ from bodyself.output.page import (
 )
 from bodyself.text import listed
 
-if TYPE_CHECKING:
-    from bodyself.fitting.study import Study
 
-
-def study_report(study: "Study", said: Wording) -> str:
+def study_report(study: StudyData, curves_png: bytes | None) -> str:
     """The text of `report.html`."""
-    run, fits = study.run, study.fits
+    run, said = study.run, wording(study)
     leading = preferred(study.comparison, run)
     responses = study.predictions.dropna(subset="observed")["response"].unique()
-    series = [response_series(study.predictions, study.curves, name, run) for name in responses]
-    alone = fits["participant"].nunique() == 1
+    series = [
+        response_series(study.predictions, study.curves, name, run.by, run.responses[name])
+        for name in responses
+    ]
+    alone = study.fits["participant"].nunique() == 1
     findings = [
         card("Which model wins?", said.verdicts, lead=True),
         card("What differs?", said.differences),
@@ -46,7 +47,7 @@ def study_report(study: "Study", said: Wording) -> str:
     ]
     sections = [
         Section("Findings", "Findings", findings),
-        Section("Curves", "The fitted curves over the data", _curves(series, alone)),
+        Section("Curves", "The fitted curves over the data", _curves(series, alone, curves_png)),
         Section("Models", "Model comparison", _comparison(said, run)),
         Section("Estimates", "Estimates and contrasts", _estimates(study, said, leading)),
         Section("Identified", "What the data did and did not identify", _identified(said)),
@@ -60,28 +61,24 @@ def study_report(study: "Study", said: Wording) -> str:
         _title(run),
         said.data[0],
         sections,
-        data=fit_data(fits, study.parameters, flags(fits, leading), series, leading, run),
-        scripts=[
-            "fitting/static/curves.js",
-            "fitting/static/fit.js",
-            "fitting/static/participants.js",
-        ],
-        methods=methods(fits, study.comparison, study.contrasts, study.population, run),
-        references=[model.get("citation", "") for model in run.get("models", {}).values()],
+        data=fit_data(study, series, leading),
+        scripts=[f"fitting/static/{name}.js" for name in ("fit", "participants")],
+        methods=methods(study),
+        references=run.references(),
         commands=commands(run),
     )
 
 
-def _title(run: Mapping[str, Any]) -> str:
+def _title(run: FitRun) -> str:
     """`Model fits: detected against delay`."""
     plotted = [
         f"{name} against {about['along']}" if about["along"] else name
-        for name, about in run["responses"].items()
+        for name, about in run.responses.items()
     ]
     return f"Model fits: {listed(plotted, 3)}"
 
 
-def _curves(series: Sequence[Series], alone: bool) -> list[str]:
+def _curves(series: Sequence[Series], alone: bool, png: bytes | None) -> list[str]:
     if not series:
         return []
     key = (
@@ -91,34 +88,35 @@ def _curves(series: Sequence[Series], alone: bool) -> list[str]:
         "participants' fitted curves."
     )
     remarks = [f"For {each.y_label}: {each.remark}." for each in series if each.remark]
-    return [note(" ".join([key, *remarks])), canvas("group-curves")]
+    plotted = listed(each.y_label for each in series)
+    return [note(" ".join([key, *remarks])), image(png, f"Observed and fitted {plotted}")]
 
 
-def _comparison(said: Wording, run: Mapping[str, Any]) -> list[str]:
-    models = run.get("models", {})
-    about = [[name, x["family"], x.get("description", "")] for name, x in models.items()]
+def _comparison(said: Wording, run: FitRun) -> list[str]:
+    models = run.models
+    about = [[name, x.family, x.description] for name, x in models.items()]
     priors = [
-        [model, name, x["prior"] or f"fixed at {x['fixed']:g}", x["unit"], x["meaning"]]
+        [model, name, x.prior or f"fixed at {x.fixed:g}", x.unit, x.meaning]
         for model in models
-        for name, x in models[model]["parameters"].items()
+        for name, x in models[model].parameters.items()
     ]
     return [
-        _table(said.families, 2) if said.families else " ".join(said.verdicts),
+        _rows_table(said.families, 2) if said.families else " ".join(said.verdicts),
         note(" ".join(said.about_families)),
         canvas("evidence"),
         folded(
             "The models and their priors",
-            _table([["model", "family", "description"], *about], 3),
-            _table([["model", "parameter", "prior", "unit", "meaning"], *priors], 5),
+            _rows_table([["model", "family", "description"], *about], 3),
+            _rows_table([["model", "parameter", "prior", "unit", "meaning"], *priors], 5),
         ),
     ]
 
 
-def _estimates(study: "Study", said: Wording, leading: Sequence[str]) -> list[str]:
+def _estimates(study: StudyData, said: Wording, leading: Sequence[str]) -> list[str]:
     blocks: list[str] = []
     if said.estimates:
         key = " ".join([f"{said.estimates_title}.", *said.about_estimates])
-        blocks += [_table(said.estimates, 2), note(key)]
+        blocks += [_rows_table(said.estimates, 2), note(key)]
     blocks.append(canvas("quantities"))
     if len(study.contrasts):
         shown = headlines(study.contrasts, QUESTION, leading, study.run)
@@ -161,7 +159,7 @@ def _contrasts(contrasts: pd.DataFrame) -> str:
         ]
         for row in contrasts.itertuples()
     ]
-    return _table([header, *rows], 5)
+    return _rows_table([header, *rows], 5)
 
 
 def _identified(said: Wording) -> list[str]:
@@ -173,7 +171,7 @@ def _identified(said: Wording) -> list[str]:
     return [*said.unlearned, note(key), canvas("learned")]
 
 
-def _table(rows: list[list[str]], labels: int) -> str:
+def _rows_table(rows: list[list[str]], labels: int) -> str:
     """From rows with their header first, without the columns that are empty."""
     kept = [place for place in range(len(rows[0])) if any(row[place] for row in rows[1:])]
     body = pd.DataFrame(rows[1:], columns=rows[0]).iloc[:, kept]

@@ -1,27 +1,22 @@
-"""The numbers that a fit's report draws. People, models and conditions are given by position."""
+"""The numbers that a fit's report's scripts draw. People, models and conditions go by position."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bodyself.fitting.comparison import family_evidence
+from bodyself.fitting.findings import flags
 from bodyself.fitting.series import Series
+from bodyself.fitting.study_data import StudyData
 from bodyself.inference.estimates import LITTLE_LEARNED
 from bodyself.output.style import level_names
 
 
-def fit_data(
-    fits: pd.DataFrame,
-    parameters: pd.DataFrame,
-    flagged: pd.DataFrame,
-    series: Sequence[Series],
-    leading: Sequence[str],
-    run: Mapping[str, Any],
-) -> dict[str, Any]:
-    """What `fit.js` and `participants.js` read. `flagged` holds the fits to point out."""
-    by = list(run["by"])
+def fit_data(study: StudyData, series: Sequence[Series], leading: Sequence[str]) -> dict[str, Any]:
+    """What `fit.js` and `participants.js` read."""
+    fits, by = study.fits, study.run.by
     people, models = (pd.Index(fits[name].unique()) for name in ("participant", "model"))
     levels = fits[by].drop_duplicates().sort_values(by) if by else fits[:1]
 
@@ -33,7 +28,7 @@ def fit_data(
             level=0 if known is None else known.get_indexer(pd.MultiIndex.from_frame(rows[by])),
         )
 
-    measured = parameters.dropna(subset="learned")
+    measured = study.parameters.dropna(subset="learned")
     quantities = measured.groupby(["model", "parameter"], sort=False)
     estimates = placed(measured, "estimate", "lower", "upper", "learned").drop(columns="model")
     fitted = placed(fits, "trials", "log_evidence", "predictive_p", "status", "family")
@@ -47,7 +42,7 @@ def fit_data(
         "responses": [_response(each, people, models) for each in series],
         "fits": fitted,
         "evidence": _family_gaps(fitted),
-        "flags": placed(flagged, "status"),
+        "flags": placed(flags(fits, leading), "status"),
         "quantities": [
             {
                 "model": models.get_loc(model),
@@ -62,23 +57,20 @@ def fit_data(
 
 
 def _response(series: Series, people: pd.Index, models: pd.Index) -> dict[str, Any]:
+    # Most curves have the same stimuli, which are then kept once.
     grids: dict[tuple[float, ...], int] = {}
-
-    def curves(lines: pd.DataFrame) -> list[dict[str, Any]]:
-        # Most curves have the same stimuli, which are then kept once.
-        x, y = lines["x"].to_numpy(), lines["y"].to_numpy()
-        each = lines.groupby(["model", "participant", "condition"]).indices
-        return [
-            {
-                "model": models.get_loc(model),
-                "person": people.get_loc(person) if person in people else -1,
-                "condition": condition,
-                "grid": grids.setdefault(tuple(x[rows]), len(grids)),
-                "y": y[rows],
-            }
-            for (model, person, condition), rows in each.items()
-        ]
-
+    x, y = series.lines["x"].to_numpy(), series.lines["y"].to_numpy()
+    each = series.lines.groupby(["model", "participant", "condition"]).indices
+    curves = [
+        {
+            "model": models.get_loc(model),
+            "person": people.get_loc(person),
+            "condition": condition,
+            "grid": grids.setdefault(tuple(x[rows]), len(grids)),
+            "y": y[rows],
+        }
+        for (model, person, condition), rows in each.items()
+    ]
     points = series.points[["condition", "x", "y"]]
     return {
         "x": series.x_label,
@@ -86,10 +78,8 @@ def _response(series: Series, people: pd.Index, models: pd.Index) -> dict[str, A
         "yesNo": series.yes_no,
         "logTicks": [{"x": x, "label": label} for x, label in series.log_ticks.items()],
         "conditions": series.conditions,
-        "groupPoints": series.group_points().drop(columns="bin"),
-        "groupCurves": curves(series.group_lines().assign(participant="")),
         "points": points.assign(person=people.get_indexer(series.points["participant"])),
-        "curves": curves(series.lines),
+        "curves": curves,
         "grids": list(grids),
     }
 

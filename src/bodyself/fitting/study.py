@@ -1,31 +1,36 @@
 """The result of `fit`."""
 
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
-import xarray as xr
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from bodyself.errors import InputError
 from bodyself.fitting.comparison import leading_models
+from bodyself.fitting.contrasts import OK
 from bodyself.fitting.draws import read_draws, write_draws
+from bodyself.fitting.findings import QUESTION, headlines, preferred
+from bodyself.fitting.group_plots import MEASURES, plot_comparison, plot_contrasts
 from bodyself.fitting.migration import from_format_1
-from bodyself.fitting.study_plots import StudyPlots
-from bodyself.fitting.summary import Wording, summarise, wording
-from bodyself.output import REPORT
-from bodyself.output.folder import Content, check_writable, read_folder, write_folder
-from bodyself.output.notebook import notebook_html
+from bodyself.fitting.report import study_report
+from bodyself.fitting.series import Series, response_series
+from bodyself.fitting.study_data import FitRun, StudyData
+from bodyself.fitting.summary import summarise, wording
+from bodyself.output.notebook import chosen
+from bodyself.output.result import Result, Stored
+from bodyself.output.style import axes_or_new, plain
 from bodyself.text import counted, visible
 
-_TABLES = ("fits", "parameters", "comparison", "contrasts", "population", "predictions", "curves")
-_DRAWS, _SUMMARY, _FIGURES = "draws.nc", "summary.txt", ("curves.png", "curves.pdf")
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Study(StudyPlots):
+class Study(StudyData, Result):
     """Models fitted to every participant, and compared. Each table has the `by` columns too.
+
+    A `plot_` method draws on `ax`, or on a new pyplot figure, and returns the axes.
 
     Attributes:
         fits: A row a model and participant: the evidence, and a `status`.
@@ -35,73 +40,110 @@ class Study(StudyPlots):
         population: Each quantity's typical value and spread in each condition.
         predictions: Observed and predicted responses for each distinct design row.
         curves: Predicted responses on a fine grid.
-        draws: Posterior draws of each `"model.parameter"`, over chain, draw and table.
-        run: The options, priors, seed and versions, and how the table was understood.
+        draws: Draws of each `"model.parameter"`, by `chain`, `draw` and dataset (`table`).
+        run: The options, priors, seed and versions, and how the data were understood.
     """
 
-    fits: pd.DataFrame
-    parameters: pd.DataFrame
-    comparison: pd.DataFrame
-    contrasts: pd.DataFrame
-    population: pd.DataFrame
-    predictions: pd.DataFrame
-    curves: pd.DataFrame
-    draws: xr.Dataset
-    run: dict[str, Any]
+    COMMAND = "fit"
+    TITLE = "Study"
+    SHOWN = ("comparison", "contrasts", "population", "parameters", "fits")
+    TABLES: ClassVar = {f"{name}.csv": name for name in (*SHOWN, "predictions", "curves")}
+    OTHER_FILES: ClassVar = {"draws.nc": Stored("draws", write_draws, read_draws)}
+    FIGURES = ("curves",)
+    OVERVIEW = "summary.txt"
 
     def __repr__(self) -> str:
         models = ", ".join(self.fits["model"].unique())
         people = counted(self.fits["participant"].nunique(), "participant")
-        by = f" by {', '.join(self.run['by'])}" if self.run["by"] else ""
+        by = f" by {', '.join(self.run.by)}" if self.run.by else ""
         return f"<Study: {models}; {people}{by}. Print its summary() for the findings.>"
-
-    def _repr_html_(self) -> str:
-        said = self._wording()
-        sentences = [said.data[0], *said.verdicts, *said.differences, *said.left_out, *said.flags]
-        shown = ("comparison", "contrasts", "population", "parameters", "fits")
-        return notebook_html("Study", sentences, {name: getattr(self, name) for name in shown})
 
     def summary(self) -> str:
         """The findings in plain words, about a screen long."""
-        return visible(summarise(self._wording()))
+        return visible(summarise(wording(self)))
 
-    def _wording(self) -> Wording:
-        group = self.comparison, self.contrasts, self.population
-        return wording(self.fits, self.parameters, *group, self.run)
+    overview = summary
 
-    def save(self, folder: str | Path) -> None:
-        """Write everything into `folder`, replacing an earlier fit there and nothing else."""
-        # Matplotlib is slow to import, and a study that is not saved does not need it.
-        from bodyself.fitting.curve_plots import curves_figure
-        from bodyself.fitting.report import study_report
-        from bodyself.output.style import save_figure
+    def sentences(self) -> list[str]:
+        said = wording(self)
+        return [said.data[0], *said.verdicts, *said.differences, *said.left_out, *said.flags]
 
-        leading = leading_models(self.comparison, self.run["by"])
-        figure = curves_figure(self.predictions, self.curves, self.run, leading)
-        files: dict[str, Content] = {
-            **{f"{name}.csv": getattr(self, name) for name in _TABLES},
-            _DRAWS: partial(write_draws, self.draws),
-            _SUMMARY: self.summary() + "\n",
-            **dict.fromkeys(_FIGURES, partial(save_figure, figure)),
-            REPORT: study_report(self, self._wording()),
-        }
-        write_folder(folder, "fit", files, self.run)
+    def draw(self) -> dict[str, "Figure"]:
+        from bodyself.fitting.curve_plots import curves_figure  # It imports Matplotlib.
 
+        leading = leading_models(self.comparison, self.run.by)
+        return {"curves": curves_figure(self.predictions, self.curves, self.run, leading)}
 
-def check_folder(folder: str | Path) -> None:
-    """Raise now the error that `Study.save` would raise about `folder` after the work."""
-    tables = [f"{name}.csv" for name in _TABLES]
-    check_writable(folder, "fit", [*tables, _DRAWS, _SUMMARY, *_FIGURES, REPORT])
+    def page(self, pictures: Mapping[str, bytes]) -> str:
+        return study_report(self, pictures.get("curves.png"))
+
+    @classmethod
+    def _restored(cls, parts: dict[str, Any], run: FitRun) -> Self:
+        if run.first_format == 1 and "status" not in parts["contrasts"]:
+            run = from_format_1(parts, run)
+        return cls(**parts, run=run)
+
+    def plot_curves(
+        self, model: str | None = None, *, response: str | None = None, ax: "Axes | None" = None
+    ) -> "Axes":
+        """The group's mean data ± standard error, and the curves of `model` or the leading one."""
+        return _plot_series(ax, self._series(response), self._model(model))
+
+    def plot_participant(
+        self,
+        participant: object,
+        model: str | None = None,
+        *,
+        response: str | None = None,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """One participant's data, and the curves of `model` or the group's leading one."""
+        name = chosen("participant", participant, self.predictions["participant"].astype(str))
+        series, model = self._series(response), self._model(model)
+        points, lines = (
+            x[x["participant"].astype(str) == name] for x in (series.points, series.lines)
+        )
+        own = replace(series, points=points, lines=lines)
+        return _plot_series(ax, own, model, title=f"{name}: {model}")
+
+    def plot_comparison(self, measure: str = "difference", *, ax: "Axes | None" = None) -> "Axes":
+        """Each family's `difference` in log evidence, `frequency` or `protected_exceedance`."""
+        measure = chosen("measure", measure, MEASURES)
+        return plot_comparison(axes_or_new(ax), self.comparison, self.run.by, measure)
+
+    def plot_contrasts(self, parameter: str | None = None, *, ax: "Axes | None" = None) -> "Axes":
+        """The contrasts of one quantity that may be reported: by default, the summary's first."""
+        rows = self.contrasts[self.contrasts["status"] == OK]
+        if rows.empty:
+            raise InputError(
+                "This study has no contrasts to report. Fit it with by, vary or covariate, "
+                "or see the status of those that it has."
+            )
+        leading = headlines(rows, QUESTION, preferred(self.comparison, self.run), self.run)
+        parameter = chosen("parameter", parameter, [*leading["parameter"], *rows["parameter"]])
+        return plot_contrasts(axes_or_new(ax), rows[rows["parameter"] == parameter])
+
+    def _model(self, name: str | None) -> str:
+        leading = preferred(self.comparison, self.run)
+        return chosen("model", name, [*leading, *self.predictions["model"]])
+
+    def _series(self, response: str | None) -> Series:
+        observed = self.predictions.dropna(subset="observed")["response"]
+        response = chosen("response", response, observed)
+        about = self.run.responses[response]
+        return response_series(self.predictions, self.curves, response, self.run.by, about)
 
 
 def load(folder: str | Path) -> Study:
     """Read the study that `Study.save` or `bodyself fit --out` wrote into `folder`."""
-    files, run = read_folder(folder, "fit", {_DRAWS: read_draws})
-    lacking = [f"{name}.csv" for name in _TABLES if f"{name}.csv" not in files]
-    lacking += [key for key in ("by", "reading", "responses") if key not in run]
-    if lacking:
-        raise InputError(f"The run.json in {folder} is damaged: it lacks {', '.join(lacking)}.")
-    tables = {name: files[f"{name}.csv"] for name in _TABLES}
-    if run.get("first_format") == 1 and "status" not in tables["contrasts"]:
-        from_format_1(tables, run)
-    return Study(**tables, draws=files[_DRAWS], run=run)
+    return Study.load(folder)
+
+
+def _plot_series(ax: "Axes | None", series: Series, model: str, title: str = "") -> "Axes":
+    from bodyself.fitting.curve_plots import condition_keys, plot_group
+
+    axes = plot_group(axes_or_new(ax), series, model)
+    axes.set_title(plain(title or model), loc="left", fontsize="medium")
+    if len(series.conditions) > 1:
+        axes.legend(*condition_keys(series), frameon=False, fontsize="small")
+    return axes

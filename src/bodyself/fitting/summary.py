@@ -4,7 +4,6 @@ import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,12 +14,12 @@ from bodyself.fitting.findings import (
     differences,
     flags,
     left_out,
-    number,
     populations,
     preferred,
 )
+from bodyself.fitting.study_data import FitRun, StudyData
 from bodyself.inference.estimates import LITTLE_LEARNED
-from bodyself.text import counted, listed
+from bodyself.text import counted, listed, number
 
 WIDTH = 96
 # Below this, one condition's trials say nothing of a parameter that other conditions do measure.
@@ -32,7 +31,7 @@ MOST_CONDITIONS = 8
 
 @dataclass(frozen=True)
 class Wording:
-    """What the summary and the report both say. A table is a list of rows, its header first."""
+    """What the summary and the report both say. Lists of rows have their header first."""
 
     data: list[str]
     verdicts: list[str]
@@ -48,22 +47,15 @@ class Wording:
     flags: list[str]
 
 
-def wording(
-    fits: pd.DataFrame,
-    parameters: pd.DataFrame,
-    comparison: pd.DataFrame,
-    contrasts: pd.DataFrame,
-    population: pd.DataFrame,
-    run: Mapping[str, Any],
-) -> Wording:
-    """How the table was read, which family wins, the group's estimates, and who was flagged."""
-    by = list(run["by"])
-    levels = _split(comparison, by)
+def wording(study: StudyData) -> Wording:
+    """How the data were read, which family wins, the group's estimates, and who was flagged."""
+    fits, parameters, run, by = study.fits, study.parameters, study.run, study.run.by
+    levels = _split(study.comparison, by)
     shown = dict(list(levels.items())[:MOST_CONDITIONS])
-    leading = preferred(comparison, run)
+    leading = preferred(study.comparison, run)
     alone = fits["participant"].nunique() == 1
     spread = "median (95% interval)" if alone else "median (middle half of the participants)"
-    rejected = [name for name, model in run.get("models", {}).items() if model.get("rejected")]
+    rejected = [name for name, model in run.models.items() if model.rejected]
     data = _data(fits, run)
     if len(shown) < len(levels):
         data += [f"Only {len(shown)} of {len(levels)} conditions are shown; the tables hold all."]
@@ -72,8 +64,8 @@ def wording(
         *_verdicts(shown, _split(fits, by), [name for name in leading if name in rejected]),
         f"{'Estimates' if alone else 'Individual fits'}: {spread}",
         *_estimates(shown, _split(parameters[~parameters["model"].isin(rejected)], by), alone),
-        differences(contrasts, leading, run),
-        populations(population, leading, run),
+        differences(study.contrasts, leading, run),
+        populations(study.population, leading, run),
         left_out(run, leading),
         _flags(fits, by, leading),
     )
@@ -81,8 +73,8 @@ def wording(
 
 def summarise(said: Wording) -> str:
     """Laid out for a terminal."""
-    families = ["", *_table(said.families), ""] if said.families else []
-    estimates = _table(said.estimates, labels=2) if said.estimates else []
+    families = ["", *_aligned(said.families), ""] if said.families else []
+    estimates = _aligned(said.estimates, labels=2) if said.estimates else []
     sections = {
         "The data": _wrap(*said.data),
         "Which model explains the responses best?": (
@@ -101,11 +93,11 @@ def summarise(said: Wording) -> str:
     )
 
 
-def _data(fits: pd.DataFrame, run: Mapping[str, Any]) -> list[str]:
+def _data(fits: pd.DataFrame, run: FitRun) -> list[str]:
     people = counted(fits["participant"].nunique(), "participant")
     trials = counted(int(fits.groupby("model")["trials"].sum().max()), "trial")
-    apart = f", fitted separately for each {listed(run['by'])}" if run["by"] else ""
-    return [f"{people} and {trials}{apart}.", " ".join(run["reading"]["notes"]), *run["notes"]]
+    apart = f", fitted separately for each {listed(run.by)}" if run.by else ""
+    return [f"{people} and {trials}{apart}.", " ".join(run.reading["notes"]), *run.notes]
 
 
 def _verdicts(
@@ -221,7 +213,7 @@ def _estimates(
             row = cells.setdefault((model, f"{name} ({unit})" if unit else name), {})
             row[level], row["learned"] = cell, f"{learned[model, name]:.0%}"
 
-    table, notes = [], []
+    lines, notes = [], []
     if cells:
         order = list(dict.fromkeys(model for model, _ in cells))
         body = [
@@ -229,12 +221,12 @@ def _estimates(
             for key in sorted(cells, key=lambda key: order.index(key[0]))
         ]
         header = ["model", "quantity", *(level or "estimate" for level in levels), "learned"]
-        table = [header, *body]
+        lines = [header, *body]
         notes.append("learned: how much a typical person's data narrowed the prior.")
     if bounds:
         notes.append("[n]: for n people the data give only a bound, or no value at all.")
     little = [f"{x}: the data taught little about {listed(unlearned[x])}." for x in unlearned]
-    return table, notes, little
+    return lines, notes, little
 
 
 def _spread(people: pd.DataFrame, alone: bool) -> str:
@@ -282,7 +274,7 @@ def _split(table: pd.DataFrame, by: Sequence[str]) -> dict[str, pd.DataFrame]:
     }
 
 
-def _table(rows: list[list[str]], labels: int = 0) -> list[str]:
+def _aligned(rows: list[list[str]], labels: int = 0) -> list[str]:
     """Aligned columns. Those past the page's width go below, after the first `labels` again."""
     columns = [[_printable(cell) for cell in column] for column in zip(*rows, strict=True)]
     # A column with nothing under its heading says nothing.

@@ -1,3 +1,3 @@
-"""What all results share: the folder, the record of the run, the page and the plot style."""
+"""What all results share: their base, the folder, the run's record, the page and the plot style."""
 
 REPORT = "report.html"

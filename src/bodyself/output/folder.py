@@ -31,8 +31,8 @@ from bodyself.runtime.paths import expanded
 
 _STAGED, _READY, _LOCK = ".bodyself-new", ".bodyself-ready", ".bodyself-lock"
 
-# A table, a text, or a function that writes the file, such as a figure's `savefig`.
-Content: TypeAlias = pd.DataFrame | str | Callable[[Path], object]
+# A table, a text, the file's bytes, or a function that writes the file.
+Content: TypeAlias = pd.DataFrame | str | bytes | Callable[[Path], object]
 
 
 def check_writable(folder: str | Path, command: str, names: Iterable[str]) -> None:
@@ -145,6 +145,8 @@ def _write(path: Path, content: Content) -> None:
     elif isinstance(content, str):
         # A file name that is not valid Unicode may be quoted in the text.
         path.write_text(content, encoding="utf-8", errors="backslashreplace")
+    elif isinstance(content, bytes):
+        path.write_bytes(content)
     else:
         content(path)
     with path.open("r+b") as file:

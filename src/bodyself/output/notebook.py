@@ -6,7 +6,7 @@ from html import escape
 import pandas as pd
 
 from bodyself.errors import InputError, unknown
-from bodyself.text import visible
+from bodyself.text import counted, number, visible
 
 MOST_ROWS = 30
 # Jupyter would typeset whatever lies between two dollar signs in a user's names.
@@ -22,12 +22,9 @@ def notebook_html(
         if table.empty:
             continue
         short = len(table) <= most
-        rows = f"{len(table):,} row{'s' * (len(table) > 1)}"
-        rows += "" if short else f", of which the first {most}"
+        rows = counted(len(table), "row") + ("" if short else f", of which the first {most}")
         with pd.option_context("display.max_colwidth", None):
-            cells = table.head(most).to_html(
-                index=False, border=0, na_rep="–", float_format=_number
-            )
+            cells = table.head(most).to_html(index=False, border=0, na_rep="–", float_format=number)
         parts.append(
             f"<details{' open' * short}><summary><code>.{escape(name)}</code> ({rows})</summary>"
             f'<div style="overflow-x: auto">{cells}</div></details>'
@@ -43,7 +40,3 @@ def chosen(what: str, name: object, known: Iterable[str]) -> str:
     if name is not None and str(name) not in names:
         raise unknown(what, str(name), names)
     return names[0] if name is None else str(name)
-
-
-def _number(value: float) -> str:
-    return f"{value:,.1f}" if abs(value) >= 100 else f"{value:.3g}"

@@ -1,26 +1,28 @@
 """The frame of every report, and the blocks that its sections are made of.
 
-Python writes the words and tables and embeds the numbers once; the scripts in `static` draw them.
+A plot is an image of a saved figure. Only one that the reader works with is drawn by a script.
 A plain string is always escaped. Only `Markup`, which the helpers here return, passes as HTML.
 """
 
 import json
 import math
 import re
+from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from bodyself.output.style import COLOURS
-from bodyself.text import visible
+from bodyself.output.record import as_json
+from bodyself.output.style import COLOURS, DPI
+from bodyself.text import number, visible
 
+SIMULATED = "Simulated: no person's data are shown here."
 DIGITS = 6  # significant, of the embedded numbers
 _PACKAGE = Path(__file__).parents[1]
 _TEMPLATES = Environment(
@@ -50,16 +52,19 @@ def page(
     subtitle: str,
     sections: Sequence[Section],
     *,
-    data: Mapping[str, Any],
-    scripts: Sequence[str],
     methods: str,
     references: Iterable[str] = (),
     commands: Sequence[str],
+    data: Mapping[str, Any] | None = None,
+    scripts: Sequence[str] = (),
 ) -> str:
-    """A whole report. Its `scripts`, files of the package, find `data` as `report.data`."""
-    sources = [_bokeh("bokeh.min.js"), _bokeh("bokeh-api.min.js")]
-    sources += [_PACKAGE / name for name in ("output/static/plots.js", *scripts)]
-    embedded = json.dumps(_rounded({"colours": COLOURS, **data}), separators=(",", ":"))
+    """A whole report. With `data` come Bokeh and the `scripts`, which find it as `report.data`."""
+    sources, embedded = [], ""
+    if data is not None:
+        sources = [_bokeh("bokeh.min.js"), _bokeh("bokeh-api.min.js")]
+        sources += [_PACKAGE / name for name in ("output/static/plots.js", *scripts)]
+        numbers = as_json({"colours": COLOURS, **data}, _for_scripts)
+        embedded = json.dumps(numbers, separators=(",", ":"))
     return render(
         "output/static/base.html",
         title=title,
@@ -109,6 +114,14 @@ def folded(title: str, *blocks: str) -> Markup:
     return _block("folded", title, blocks) if any(blocks) else Markup()
 
 
+def image(png: bytes | None, description: str) -> Markup:
+    """A saved figure, if there is one. The `description` is for readers who cannot see it."""
+    if png is None:
+        return Markup()
+    inches = int.from_bytes(png[16:20]) / DPI  # The header of a PNG holds its width there.
+    return _block("image", Markup(b64encode(png).decode()), description, round(inches, 2))
+
+
 def canvas(name: str) -> Markup:
     """An empty element, which a script finds with `report.byId(name)` and draws in."""
     return _block("canvas", name)
@@ -121,25 +134,16 @@ def _block(macro: str, *arguments: Any) -> Markup:
 def _cell(value: Any) -> str:
     if pd.isna(value):
         return "–"
-    if isinstance(value, float | np.floating):
-        return f"{value:,.0f}" if abs(float(value)) >= 100 else f"{value:.3g}"
-    return str(value)
+    return number(value) if isinstance(value, float) else str(value)
 
 
-def _rounded(value: Any) -> Any:
-    """As JSON holds it: a table is a list for each column, NaN is null, and infinity is text."""
-    if isinstance(value, float | np.floating):
-        value = float(value)
-        if not math.isfinite(value):
-            return None if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
-        return float(f"{value:.{DIGITS}g}") if abs(value) < 1000 else round(value, 2)
-    if isinstance(value, Mapping | pd.DataFrame):
-        return {str(name): _rounded(each) for name, each in value.items()}
-    if isinstance(value, np.ndarray | pd.Series | pd.Index | np.generic):
-        return _rounded(value.tolist())
-    if isinstance(value, list | tuple):
-        return [_rounded(each) for each in value]
-    return visible(value) if isinstance(value, str) else None if value is pd.NA else value
+def _for_scripts(value: Any) -> Any:
+    """A number is rounded, NaN is null, and infinity is text."""
+    if not isinstance(value, float):
+        return visible(value) if isinstance(value, str) else None if value is pd.NA else value
+    if not math.isfinite(value):
+        return None if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    return float(f"{value:.{DIGITS}g}") if abs(value) < 1000 else round(value, 2)
 
 
 def _bokeh(name: str) -> Path:

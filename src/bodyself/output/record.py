@@ -2,17 +2,60 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, dataclass, field, fields
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
 
 from bodyself.errors import InputError
 
 FORMAT = 2
 RECORD = "run.json"
+LIBRARIES = ("jax", "numpy", "numpyro", "pandas", "scipy")
 BOOKKEEPING = {"format": int, "command": str, "files": dict, "column_types": dict, "checksum": str}
 
 Record: TypeAlias = dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """How a result was made. Each command has a subclass, whose fields are keys of `run.json`."""
+
+    bodyself: str = field(default_factory=lambda: version("bodyself"))
+    first_format: int | None = None  # if the numbers were first saved in an earlier one
+
+    def as_dict(self) -> Record:
+        """As `run.json` holds it: without the optional fields that are None."""
+        optional = {each.name for each in fields(self) if each.default is None}
+        return {key: x for key, x in asdict(self).items() if not (x is None and key in optional)}
+
+
+def versions(libraries: Iterable[str] = LIBRARIES) -> dict[str, str]:
+    return {name: version(name) for name in libraries}
+
+
+def json_scalar(value: Any) -> Any:
+    """The value itself if JSON can hold it, or else its text, such as `inf`."""
+    fits = math.isfinite(value) if isinstance(value, float) else isinstance(value, int | None)
+    return value if fits else str(value)
+
+
+def as_json(value: Any, scalar: Callable[[Any], Any] = json_scalar) -> Any:
+    """Dictionaries and lists, whose single values pass through `scalar`. A table goes by column."""
+    if type(value) in (float, int):  # A report has a great many, so they come first.
+        return scalar(value)
+    if isinstance(value, np.generic | np.ndarray | pd.Series | pd.Index):
+        value = value.tolist()
+    if isinstance(value, str) or not np.iterable(value):
+        return scalar(value)
+    if isinstance(value, Mapping | pd.DataFrame):
+        return {str(name): as_json(each, scalar) for name, each in value.items()}
+    return [as_json(each, scalar) for each in value]
 
 
 def record_text(command: str, run: Mapping[str, Any], folder: Path, types: Record) -> str:

@@ -1,16 +1,22 @@
-"""What all figures share: colours, labels and the look of an axes."""
+"""What all figures share: colours, labels and the look of an axes.
+
+Matplotlib is slow to import, so that waits until something is drawn.
+"""
+
+from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from io import BytesIO
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from matplotlib import rc_context
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from bodyself.text import visible
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, whose colours stay apart under every common colour blindness.
 COLOURS: tuple[str, ...]
@@ -19,11 +25,15 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 COLOURS += ("#882255", "#332288", "#999933", "#44AA99")
 DASHES: tuple[Any, ...] = ("solid", "dashed", "dotted", "dashdot")
 FAINT = "#CCCCCC"
+DPI = 120
+FORMATS = ("png", "pdf")
 
 
 def new_figure(width: float, height: float) -> Figure:
     """An empty figure, of a size in inches, that arranges its own panels."""
-    return Figure(figsize=(width, height), dpi=120, layout="constrained")
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=(width, height), dpi=DPI, layout="constrained")
 
 
 def axes_or_new(axes: Axes | None) -> Axes:
@@ -35,18 +45,29 @@ def axes_or_new(axes: Axes | None) -> Axes:
     return pyplot.subplots(figsize=(6, 3.8), layout="constrained")[1]
 
 
-def save_figure(figure: Figure, path: Path, dpi: int | None = None) -> None:
-    """Write the figure in the format that the path's suffix names."""
+def figure_files(figures: Mapping[str, Figure], dpi: int | None = None) -> dict[str, bytes]:
+    """By file name, each figure in each format."""
+    return {
+        f"{name}.{suffix}": figure_bytes(figure, suffix, dpi)
+        for name, figure in figures.items()
+        for suffix in FORMATS
+    }
+
+
+def figure_bytes(figure: Figure, suffix: str, dpi: int | None = None) -> bytes:
+    from matplotlib import rc_context
+
+    file = BytesIO()
     # Journals refuse the Type 3 fonts that Matplotlib embeds by default.
     with warnings.catch_warnings(), rc_context({"pdf.fonttype": 42}):
         # A name in a script that the font lacks shows as boxes; the tables still hold it.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         # Without a date, the same results give the same bytes.
-        figure.savefig(
-            path, dpi=dpi, metadata={"CreationDate": None} if path.suffix == ".pdf" else None
-        )
+        metadata = {"CreationDate": None} if suffix == "pdf" else None
+        figure.savefig(file, format=suffix, dpi=dpi, metadata=metadata)
     # The panels are now in place, and arranging them again would slow a second format down.
     figure.set_layout_engine(None)
+    return file.getvalue()
 
 
 def label_axes(axes: Axes, *, x: str = "", y: str = "", title: str = "") -> None:

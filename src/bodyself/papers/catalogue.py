@@ -1,23 +1,21 @@
 """`reproduce`: from a paper's short name to its figures and checks."""
 
-import json
 from collections.abc import Callable
-from importlib.metadata import version
 from inspect import signature
 from typing import Any
 
 import pandas as pd
 
 from bodyself.errors import unknown
+from bodyself.output.record import as_json
 from bodyself.papers.attenuation.paper import attenuation
 from bodyself.papers.ownership import ownership
 from bodyself.papers.precision import precision
-from bodyself.papers.reproduction import Reproduction
+from bodyself.papers.reproduction import Outcome, Reproduction, ReproductionRun
 from bodyself.setup.prepare import Progress, check_seed
 
-# Each takes `seed`, `progress` and options of its own, and returns checks, tables and figures;
-# and notes, if it reads data.
-PAPERS: dict[str, Callable[..., Any]] = {
+# Each takes `seed`, `progress` and options of its own.
+PAPERS: dict[str, Callable[..., Outcome]] = {
     "precision": precision,
     "ownership": ownership,
     "attenuation": attenuation,
@@ -38,13 +36,11 @@ def reproduce(
     for name in options.keys() - known.keys():
         raise unknown("option", name, known)
     check_seed(seed)
-    checks, tables, figures, *notes = PAPERS[paper](
+    checks, tables, figures, notes, remarks = PAPERS[paper](
         seed=seed, progress=progress or (lambda label, done, total: None), **options
     )
-    given = json.loads(json.dumps({"seed": int(seed), **options}, default=_named))
-    run = {"bodyself": version("bodyself"), "options": given, "notes": notes[0] if notes else []}
-    return Reproduction(paper, pd.DataFrame(checks), tables, figures, run)
-
-
-def _named(option: object) -> str:
-    return "a DataFrame" if isinstance(option, pd.DataFrame) else str(option)
+    given = {
+        name: "a DataFrame" if isinstance(x, pd.DataFrame) else x for name, x in options.items()
+    }
+    run = ReproductionRun(options=as_json({"seed": seed, **given}), notes=list(notes))
+    return Reproduction(paper, pd.DataFrame(checks), tables, figures, run, remarks)

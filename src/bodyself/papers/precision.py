@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from bodyself.agent.hypotheses import DISTANCE, SIGNALS, STATES
 from bodyself.papers.precision_figures import FAR, NEAR, draw_figures
-from bodyself.papers.reproduction import Check, above, close_to
+from bodyself.papers.reproduction import Check, Outcome, above, close_to
 from bodyself.rubber_hand.illusion import illusion
 from bodyself.rubber_hand.result import Illusion
 from bodyself.setup.prepare import Progress
@@ -36,16 +35,14 @@ SIMULATIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def precision(
-    *, seed: int, progress: Progress
-) -> tuple[list[Check], dict[str, pd.DataFrame], dict[str, Figure]]:
+def precision(*, seed: int, progress: Progress) -> Outcome:
     results = {}
     for done, (name, options) in enumerate(SIMULATIONS.items()):
         progress("Simulating", done, len(SIMULATIONS))
         results[name] = illusion(runs=RUNS, seed=seed, **options)
     tables = _tables(**results)
     checks = [*_stated_results(**results), *_published_numbers(**results)]
-    return checks, tables, draw_figures(tables, RUNS)
+    return Outcome(checks, tables, draw_figures(tables, RUNS))
 
 
 def _tables(

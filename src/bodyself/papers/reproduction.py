@@ -1,8 +1,7 @@
 """What every paper's reproduction returns, and how a claim is checked."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +10,8 @@ from matplotlib.figure import Figure
 
 from bodyself.output.folder import Content, check_writable, write_folder
 from bodyself.output.notebook import notebook_html
-from bodyself.output.style import save_figure
+from bodyself.output.record import Run
+from bodyself.output.style import FORMATS, figure_files
 
 NOT_CHECKABLE = "not checkable"
 WIDTH = 7.5  # inches, a journal's page
@@ -55,6 +55,22 @@ def not_checkable(claim: str, published: float | str, ours: float) -> Check:
     return Check(claim, published, float(ours), NOT_CHECKABLE)
 
 
+class Outcome(NamedTuple):
+    """What a paper's function returns. `notes` are on its data, and `remarks` end the overview."""
+
+    checks: list[Check]
+    tables: dict[str, pd.DataFrame]
+    figures: dict[str, Figure]
+    notes: Sequence[str] = ()
+    remarks: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReproductionRun(Run):
+    options: dict[str, Any]
+    notes: list[str]
+
+
 @dataclass(frozen=True, eq=False)
 class Reproduction:
     """A paper's results, as this package computes them.
@@ -66,13 +82,15 @@ class Reproduction:
         tables: The numbers behind each figure, under the figure's name.
         figures: Matplotlib figures by name.
         run: The options, seed and version, and any `notes` on the data.
+        remarks: Paragraphs that end the overview.
     """
 
     paper: str
     checks: pd.DataFrame = field(repr=False)
     tables: Mapping[str, pd.DataFrame] = field(repr=False)
     figures: Mapping[str, Figure] = field(repr=False)
-    run: Mapping[str, Any]
+    run: ReproductionRun
+    remarks: Sequence[str] = field(default=(), repr=False)
 
     def _repr_html_(self) -> str:
         headline = self.overview().partition("\n")[0]
@@ -81,7 +99,7 @@ class Reproduction:
         return notebook_html(title, [headline, drawn], {"checks": self.checks}, len(self.checks))
 
     def overview(self) -> str:
-        """A line for each check, with those that fail last; then any table's own overview."""
+        """A line for each check, with those that fail last; then the remarks."""
         unchecked = self.checks["holds"] == NOT_CHECKABLE
         checks = self.checks[~unchecked].astype({"holds": bool})
         lines = [f"{checks['holds'].sum()} of {len(checks)} checks hold.", ""]
@@ -98,22 +116,18 @@ class Reproduction:
         for claim, published, ours, _ in self.checks[unchecked].itertuples(index=False):
             here = "" if pd.isna(ours) else f", in the data used here {ours:.3g}"
             lines.append(f"  {claim}: published {published}{here}")
-        lines += [f"\n{x.attrs['overview']}" for x in self.tables.values() if "overview" in x.attrs]
-        return "\n".join(lines)
+        return "\n\n".join(["\n".join(lines), *self.remarks])
 
     def save(self, folder: str | Path) -> None:
         """Write `checks.csv`, each table as CSV, each figure as PNG and PDF, and `run.json`."""
         files: dict[str, Content] = {"checks.csv": self.checks}
         files |= {f"{name}.csv": table for name, table in self.tables.items()}
-        for name, figure in self.figures.items():
-            files |= {
-                f"{name}.{kind}": partial(save_figure, figure, dpi=300) for kind in ("png", "pdf")
-            }
-        write_folder(folder, f"reproduce {self.paper}", files, self.run)
+        files |= figure_files(self.figures, dpi=300)
+        write_folder(folder, f"reproduce {self.paper}", files, self.run.as_dict())
 
-
-def check_reproduction_folder(folder: str | Path, paper: str) -> None:
-    """Refuse before the work a folder that cannot be written, or holds other results."""
-    stems = OUTPUTS.get(paper, "").split()
-    names = [f"{stem}.{kind}" for stem in stems for kind in ("csv", "png", "pdf")]
-    check_writable(folder, f"reproduce {paper}", ["checks.csv", *names])
+    @classmethod
+    def check_folder(cls, folder: str | Path, paper: str) -> None:
+        """Raise now the error that `save` would raise about `folder` after the work."""
+        stems = OUTPUTS.get(paper, "").split()
+        names = [f"{stem}.{suffix}" for stem in stems for suffix in ("csv", *FORMATS)]
+        check_writable(folder, f"reproduce {paper}", ["checks.csv", *names])

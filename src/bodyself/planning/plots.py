@@ -1,12 +1,16 @@
 """Power against the number of participants, and what a trial at each stimulus level adds."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from bodyself.output.style import COLOURS, FAINT, label_axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def plot_power(axes: Axes, curve: pd.DataFrame, *, goal: float, title: str, people: str) -> Axes:
@@ -18,8 +22,8 @@ def plot_power(axes: Axes, curve: pd.DataFrame, *, goal: float, title: str, peop
         axes.fill_between(x, own["lower"], own["upper"], color=colour, alpha=0.15, linewidth=0)
         axes.vlines(x, own["lower"], own["upper"], color=colour, alpha=0.4)
     axes.set_ylim(0, 1)
-    axes.xaxis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.locator_params("x", nbins=10, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
+    axes.yaxis.set_major_formatter(_percent)
     axes.legend(title="trials", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     label_axes(axes, x=people, y="simulated studies that find a difference", title=title)
     return axes
@@ -33,8 +37,12 @@ def plot_levels(
     marks = {"color": COLOURS[1], "clip_on": False, "label": "levels in the design"}
     axes.plot(tested, [0] * len(tested), "^", **marks)  # type: ignore[arg-type]
     axes.set_ylim(bottom=0)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(_percent)
     axes.legend(frameon=False)
     title = f"What one more trial says about {quantity}"
     label_axes(axes, x=stimulus, y="fall in its variance, in simulated observers", title=title)
     return axes
+
+
+def _percent(share: float, position: float) -> str:
+    return f"{100 * share:g}%"

@@ -10,9 +10,10 @@ import numpy as np
 from bodyself.data.reader import Data
 from bodyself.errors import InputError
 from bodyself.fitting.like import Like, conditions_of, saved_draws, simulation_call, study_of
+from bodyself.output.record import versions
 from bodyself.planning.effects import Effect, Measure
 from bodyself.planning.levels import informative_levels, stimulus_of
-from bodyself.planning.result import Power
+from bodyself.planning.result import Power, PowerRun, Stimulus, TrueEffect
 from bodyself.planning.studies import Plan, power_table, with_trials
 from bodyself.runtime.checkpoints import task_key
 from bodyself.runtime.cluster import Scheduler
@@ -29,7 +30,7 @@ from bodyself.setup.prepare import (
     finite_numbers,
     prepare,
 )
-from bodyself.setup.record import described, plain_options, versions
+from bodyself.setup.record import described, plain_options
 from bodyself.simulation.observers import behaviour
 from bodyself.simulation.templates import (
     MOST_MEASURED,
@@ -131,21 +132,21 @@ def power(
         progress=partial(progress, "Simulating studies") if progress else None,
     )
     curve = power_table(plan, results)
-    source = study and study.run["data_hash"]
+    source = study.run.data_hash if study else None
     chosen = {"participants": people, "trials": lengths, "like": source, "by": columns}
-    run = {
-        **versions(),
-        "seed": int(seed),
-        "model": built.name,
-        "effect": {"name": name, "size": size, "sd": spread, "unit": measure.unit},
-        "paired": not groups,
-        "studies": studies,
-        "stimulus": _stimulus(setup, measure),
-        "options": plain_options({**chosen, "range": ranges, **options}),
-        "call": simulation_call(design, [model], like, ranges),
-        "models": {built.name: described(built)},
-        "notes": notes + _source(like, ranges) + setup.reading["notes"] + setup.notes,
-    }
+    run = PowerRun(
+        libraries=versions(),
+        seed=int(seed),
+        model=built.name,
+        effect=TrueEffect(name, size, spread, measure.unit),
+        paired=not groups,
+        studies=studies,
+        stimulus=_stimulus(setup, measure),
+        options=plain_options({**chosen, "range": ranges, **options}),
+        call=simulation_call(design, [model], like, ranges),
+        models={built.name: described(built)},
+        notes=notes + _source(like, ranges) + setup.reading["notes"] + setup.notes,
+    )
     return Power(curve, informative_levels(measure, observers, seed), run)
 
 
@@ -205,13 +206,10 @@ def _source(like: Like, ranges: Mapping[str, Any]) -> list[str]:
     return [note] if like is None and not ranges else []
 
 
-def _stimulus(setup: Setup, measure: Measure) -> dict[str, Any] | None:
+def _stimulus(setup: Setup, measure: Measure) -> Stimulus | None:
     name = stimulus_of(measure.model)
     if name is None:
         return None
     are_delays = name == "stimulus" and setup.reading["roles"].get(name) == "delay"
-    return {
-        "name": "delay" if are_delays else name,
-        "unit": measure.model.inputs[name].unit,
-        "tested": np.unique(measure.template.design[name]).tolist(),
-    }
+    tested = np.unique(measure.template.design[name]).tolist()
+    return Stimulus("delay" if are_delays else name, measure.model.inputs[name].unit, tested)

@@ -1,31 +1,59 @@
-"""What `power` returns."""
+"""What `power` returns: its tables, words, plots and report."""
 
 import math
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import dataclass
 from textwrap import fill
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from bodyself.errors import InputError
-from bodyself.output import REPORT
-from bodyself.output.folder import Content, check_writable, write_folder
-from bodyself.output.notebook import notebook_html
-from bodyself.output.simulated import figure_files, file_names, read_saved
+from bodyself.output.page import SIMULATED, Section, card, folded, image, note, page, table
+from bodyself.output.result import Result
+from bodyself.output.style import axes_or_new, new_figure, with_unit
+from bodyself.planning.plots import plot_levels, plot_power
+from bodyself.setup.record import SimulationRun
+from bodyself.text import listed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 GOAL = 0.8
 FALSE_ALARMS = 0.05
 NEARLY_BEST = 0.8  # of the greatest gain
-_TABLES, _OVERVIEW = ("power", "levels", "needed"), "overview.txt"
 
 
-@dataclass(frozen=True, eq=False)
-class Power:
+@dataclass(frozen=True)
+class TrueEffect:
+    """The change in the quantity `name`: its mean, and its SD between people."""
+
+    name: str
+    size: float
+    sd: float
+    unit: str
+
+
+@dataclass(frozen=True)
+class Stimulus:
+    name: str
+    unit: str
+    tested: list[float]  # its levels in the design
+
+
+@dataclass(frozen=True, kw_only=True)
+class PowerRun(SimulationRun):
+    model: str
+    effect: TrueEffect
+    paired: bool
+    studies: int
+    stimulus: Stimulus | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Power(Result):
     """Simulated studies of one effect.
 
     Attributes:
@@ -35,14 +63,19 @@ class Power:
         run: The effect, options, seed and versions.
     """
 
-    curve: pd.DataFrame = field(repr=False)
-    levels: pd.DataFrame = field(repr=False)
-    run: dict[str, Any]
+    curve: pd.DataFrame
+    levels: pd.DataFrame
+    run: PowerRun
 
-    def _repr_html_(self) -> str:
-        sentences = [self.question(), *self.findings(), *self.advice(), *self.best_levels()]
-        tables = {"curve": self.curve, "needed": self.needed, "levels": self.levels}
-        return notebook_html("Power, by simulation", sentences, tables)
+    COMMAND = "power"
+    TITLE = "Power, by simulation"
+    SHOWN = ("curve", "needed", "levels")
+    TABLES: ClassVar = {"power.csv": "curve", "levels.csv": "levels", "needed.csv": "needed"}
+    FIGURES = ("power", "levels")
+    OVERVIEW = "overview.txt"
+
+    def sentences(self) -> list[str]:
+        return [self.question(), *self.findings(), *self.advice(), *self.best_levels()]
 
     @property
     def needed(self) -> pd.DataFrame:
@@ -59,63 +92,113 @@ class Power:
 
     @property
     def people(self) -> str:
-        return "participants" if self.run["paired"] else "participants a group"
+        return "participants" if self.run.paired else "participants a group"
 
     @property
-    def goal(self) -> float:
-        return GOAL if self.run["effect"]["size"] else FALSE_ALARMS
-
-    @property
-    def change(self) -> str:
-        return f"a change of {self._amount(self.run['effect']['size'])}"
+    def title(self) -> str:
+        effect = self.run.effect
+        return f"Power to find a change of {self._amount(effect.size)} in {effect.name}"
 
     def overview(self) -> str:
         """The findings in plain words, and a table of the power."""
-        table = self.power_table().to_string(index=False, col_space=14)
+        text = self.power_table().to_string(index=False, col_space=14)
         after = [self.key(), *self.findings(), *self.advice(), *self.best_levels()]
-        after.append(" ".join(self.run["notes"]))
-        return "\n\n".join([fill(self.question(), 100), table, *(fill(x, 100) for x in after if x)])
+        after.append(" ".join(self.run.notes))
+        return "\n\n".join([fill(self.question(), 100), text, *(fill(x, 100) for x in after if x)])
 
     def plot_power(self, *, ax: "Axes | None" = None) -> "Axes":
         """Power against the number of participants, with a line for each number of trials."""
-        from bodyself.output.style import axes_or_new
-        from bodyself.planning.plots import plot_power
-
-        title = f"Power to find {self.change} in {self.run['effect']['name']}"
+        goal = GOAL if self.run.effect.size else FALSE_ALARMS
         return plot_power(
-            axes_or_new(ax), self.curve, goal=self.goal, title=title, people=self.people
+            axes_or_new(ax), self.curve, goal=goal, title=self.title, people=self.people
         )
 
     def plot_levels(self, *, ax: "Axes | None" = None) -> "Axes":
         """What one more trial at each stimulus level says about the quantity."""
-        from bodyself.output.style import axes_or_new, with_unit
-        from bodyself.planning.plots import plot_levels
-
-        if self.levels.empty:
-            raise InputError(f"{self.run['model']} has no stimulus levels to plot.")
-        stimulus = self.run["stimulus"]
+        stimulus = self.run.stimulus
+        if stimulus is None or self.levels.empty:
+            raise InputError(f"{self.run.model} has no stimulus levels to plot.")
         return plot_levels(
             axes_or_new(ax),
             self.levels,
-            tested=stimulus["tested"],
-            stimulus=with_unit(stimulus["name"], stimulus["unit"]),
-            quantity=self.run["effect"]["name"],
+            tested=stimulus.tested,
+            stimulus=with_unit(stimulus.name, stimulus.unit),
+            quantity=self.run.effect.name,
         )
 
-    def save(self, folder: str | Path) -> None:
-        """Write the report, the tables, the figures, the overview and `run.json`."""
-        from bodyself.output.style import new_figure
-        from bodyself.planning.report import power_report
-
+    def draw(self) -> dict[str, "Figure"]:
         figures = {"power": new_figure(6.4, 4.2)}
         self.plot_power(ax=figures["power"].subplots())
         if len(self.levels):
             figures["levels"] = new_figure(6.4, 4.2)
             self.plot_levels(ax=figures["levels"].subplots())
-        tables = self.curve, self.levels, self.needed
-        files: dict[str, Content] = {f"{x}.csv": y for x, y in zip(_TABLES, tables, strict=True)}
-        files |= {_OVERVIEW: self.overview() + "\n", REPORT: power_report(self)}
-        write_folder(folder, "power", files | figure_files(figures), self.run)
+        return figures
+
+    def page(self, pictures: Mapping[str, bytes]) -> str:
+        run, effect = self.run, self.run.effect
+        findings = [
+            card("How many people?", self.findings(), lead=True),
+            card("Where to test?", self.best_levels()),
+            card("Bear in mind", self.advice()),
+            note(" ".join(run.notes)),
+        ]
+        power = [
+            self.question(),
+            image(pictures.get("power.png"), f"Power against the number of {self.people}"),
+            note(f"{self.key()} Bands are the simulation's 95% intervals."),
+            table(self.power_table()),
+            folded("All the numbers", table(self._detailed(), 0)),
+        ]
+        gain = "The fall in the estimate's variance from one more trial"
+        levels = [note(f"{gain}."), image(pictures.get("levels.png"), f"{gain} at each level")]
+        asked = {
+            "effect": {effect.name: effect.size},
+            "effect_sd": effect.sd or None,
+            "groups": not run.paired,
+            "studies": run.studies,
+        }
+        return page(
+            self.title,
+            f"{SIMULATED} {run.studies:,} studies of {run.model} at each size.",
+            [
+                Section("Findings", "Findings", findings),
+                Section("Power", "Power at each size of study", power),
+                Section(
+                    "Levels", "Informative stimulus levels", levels if len(self.levels) else []
+                ),
+            ],
+            methods=self._methods(),
+            references=run.references(),
+            commands=run.commands(self.COMMAND, asked | run.options),
+        )
+
+    def _detailed(self) -> pd.DataFrame:
+        curve, percent = self.curve, "{:.0%}".format
+        counted = "people counted" if self.run.first_format else "identified"
+        columns = {
+            "trials": curve["trials"],
+            self.people: curve["participants"],
+            "power": curve["power"].map(percent),
+            "95% interval": curve["lower"].map(percent) + " to " + curve["upper"].map(percent),
+            with_unit("mean contrast", self.run.effect.unit): curve["estimate"],
+            "its margin": curve["margin"],
+            counted: curve["counted"].map(percent),
+        }
+        return pd.DataFrame(columns)
+
+    def _methods(self) -> str:
+        run = self.run
+        side = " on the side of the effect" if run.effect.size else ""
+        fitted = "A hierarchical model was fitted to each study by one short Markov chain"
+        if run.first_format == 1:
+            fitted = "Every simulated participant was fitted separately"
+        return (
+            f"We estimated power by simulating {run.studies:,} studies from the model "
+            f"{run.cited_models()[0]}, with bodyself {run.bodyself}, seed {run.seed}. Each study "
+            f"looked for a difference in {self.comparison()}. {run.observers()} {fitted}, and a "
+            "study counted as finding the difference if the 95% interval of the group's contrast "
+            f"excluded 0{side}. {' '.join(self.findings())}"
+        )
 
     def power_table(self) -> pd.DataFrame:
         """A row for each number of participants, and a column for each number of trials."""
@@ -128,29 +211,29 @@ class Power:
 
     def key(self) -> str:
         """How to read `power_table`."""
-        side = " on the side of the effect" if self.run["effect"]["size"] else ""
+        side = " on the side of the effect" if self.run.effect.size else ""
         return (
-            f"Each figure is the share of {self.run['studies']:,} simulated studies whose 95% "
+            f"Each figure is the share of {self.run.studies:,} simulated studies whose 95% "
             f"interval excludes 0{side}, ± its standard error. Trials are for each person"
-            f"{' in each condition' * self.run['paired']}."
+            f"{' in each condition' * self.run.paired}."
         )
 
     def question(self) -> str:
-        return f"The chance that {self.run['model']} finds a difference in {self.comparison()}:"
+        return f"The chance that {self.run.model} finds a difference in {self.comparison()}:"
 
     def comparison(self) -> str:
         """What is compared, and how it truly differs."""
-        effect = self.run["effect"]
-        between = "two conditions of the same people" if self.run["paired"] else "two groups"
-        spread = f"varies between people with an SD of {self._amount(effect['sd'])}"
+        effect = self.run.effect
+        between = "two conditions of the same people" if self.run.paired else "two groups"
+        spread = f"varies between people with an SD of {self._amount(effect.sd)}"
         return (
-            f"{effect['name']} between {between}, when the true one is "
-            f"{self._amount(effect['size'])} and "
-            f"{spread if effect['sd'] else 'is the same for everyone'}"
+            f"{effect.name} between {between}, when the true one is "
+            f"{self._amount(effect.size)} and "
+            f"{spread if effect.sd else 'is the same for everyone'}"
         )
 
     def findings(self) -> list[str]:
-        if not self.run["effect"]["size"]:
+        if not self.run.effect.size:
             return [f"With no true difference these are false alarms: expect {FALSE_ALARMS:.0%}."]
         least, most = self.curve["participants"].agg(["min", "max"])
         sentences = []
@@ -166,19 +249,19 @@ class Power:
         return [" ".join(sentences)]
 
     def advice(self) -> list[str]:
-        effect, best, sentences = self.run["effect"], self.curve.iloc[-1], []
-        if effect["size"] and abs(best["estimate"]) < abs(effect["size"]) / 2:
+        effect, best, sentences = self.run.effect, self.curve.iloc[-1], []
+        if effect.size and abs(best["estimate"]) < abs(effect.size) / 2:
             sentences.append(
                 f"Even the largest study estimates the effect at {self._amount(best['estimate'])} "
-                f"on average: these trials say little about {effect['name']}, and the prior does "
+                f"on average: these trials say little about {effect.name}, and the prior does "
                 "the rest."
             )
         if best["counted"] < 0.9:
             sentences.append(
                 f"In {1 - best['counted']:.0%} of the cases, the data did not identify "
-                f"{effect['name']}. More trials or a wider range of stimuli may help."
+                f"{effect.name}. More trials or a wider range of stimuli may help."
             )
-        if self.run["paired"] and effect["size"] and not effect["sd"]:
+        if self.run.paired and effect.size and not effect.sd:
             sentences.append(
                 "Real effects differ between people, which lowers power: say by how much with "
                 "--effect-sd."
@@ -186,35 +269,23 @@ class Power:
         return sentences
 
     def best_levels(self) -> list[str]:
-        if self.levels.empty:
+        stimulus = self.run.stimulus
+        if stimulus is None or self.levels.empty:
             return []
         level, gain = self.levels["level"].to_numpy(), self.levels["gain"].to_numpy()
         good = np.flatnonzero(gain >= NEARLY_BEST * gain.max())
         runs = np.split(level[good], np.flatnonzero(np.diff(good) > 1) + 1)
-        spans = " and ".join(
-            " to ".join(dict.fromkeys(f"{x:.3g}" for x in run[[0, -1]])) for run in runs
-        )
-        stimulus = self.run["stimulus"]
-        unit = f" {stimulus['unit']}".rstrip()
+        ends = [" to ".join(dict.fromkeys(f"{x:.3g}" for x in run[[0, -1]])) for run in runs]
+        spans = listed(ends, len(ends))
+        unit = f" {stimulus.unit}".rstrip()
         return [
-            f"One more trial says most about {self.run['effect']['name']} at {stimulus['name']} = "
+            f"One more trial says most about {self.run.effect.name} at {stimulus.name} = "
             f"{level[gain.argmax()]:.3g}{unit}, and at least {NEARLY_BEST:.0%} as much at "
             f"{spans}{unit}."
         ]
 
     def _amount(self, value: float) -> str:
-        return f"{value:.4g} {self.run['effect']['unit']}".strip()
-
-
-def check_power_folder(folder: str | Path) -> None:
-    """Raise now the error that `Power.save` would raise about `folder` after the work."""
-    check_writable(folder, "power", [*file_names(_TABLES, ["power", "levels"]), _OVERVIEW])
-
-
-def load_power(folder: str | Path) -> Power:
-    """Read what `Power.save` wrote."""
-    (curve, levels, _), run = read_saved(folder, "power", _TABLES, "call")
-    return Power(curve, levels, run)
+        return f"{value:.4g} {self.run.effect.unit}".strip()
 
 
 def _reaching(participants: pd.Series, power: pd.Series) -> int | None:

@@ -1,12 +1,12 @@
 """Estimates against the truth, and which model is taken for which."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from bodyself.output.style import (
     COLOURS,
@@ -18,6 +18,10 @@ from bodyself.output.style import (
     with_unit,
 )
 from bodyself.recovery.scores import PARTIAL, RECOVERED, UNIDENTIFIED
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 ACROSS = 5
 MOST_PANELS, MOST_POINTS = 60, 1000
@@ -38,39 +42,21 @@ def parameters_figure(parameters: pd.DataFrame, estimates: pd.DataFrame) -> Figu
 
 def plot_estimates(axes: Axes, row: Any, estimates: pd.DataFrame) -> Axes:
     """Estimate against truth for one `row` of a recovery's `parameters`."""
-    points = finite_estimates(row, estimates)[["truth", "estimate"]].to_numpy()
-    axes.scatter(
-        points[:, 0], points[:, 1], s=8, alpha=0.5, lw=0, color=verdict_colour(row.verdict)
-    )
+    own = estimates[(estimates["model"] == row.model) & (estimates["parameter"] == row.parameter)]
+    points = own[["truth", "estimate"]].to_numpy()
+    points = points[np.isfinite(points).all(axis=1)][:MOST_POINTS]
+    colour = _COLOUR.get(row.verdict, COLOURS[7])
+    axes.scatter(points[:, 0], points[:, 1], s=8, alpha=0.5, lw=0, color=colour)
     if len(points):
         ends = points.min(), points.max()
         axes.plot(ends, ends, color=FAINT, zorder=0)
-    if heavy_tailed(points):
-        axes.set(xscale="log", yscale="log")
+        # Linear axes would leave most points of a heavy tail in one corner.
+        if ends[0] > 0 and ends[1] > 10 * np.median(points):
+            axes.set(xscale="log", yscale="log")
     label_axes(axes, x=f"true {with_unit(plain(row.parameter, 34), row.unit)}", y="estimate")
-    axes.set_title(f"{plain(row.model, 30)}\n{judged(row)}", loc="left", fontsize="medium")
-    return axes
-
-
-def finite_estimates(row: Any, estimates: pd.DataFrame) -> pd.DataFrame:
-    """The data sets to draw for one quantity of one model."""
-    own = estimates[(estimates["model"] == row.model) & (estimates["parameter"] == row.parameter)]
-    return own[np.isfinite(own[["truth", "estimate"]]).all(axis="columns")].head(MOST_POINTS)
-
-
-def heavy_tailed(points: np.ndarray) -> bool:
-    """Whether linear axes would leave most points in one corner."""
-    return bool(len(points) and points.min() > 0 and points.max() > 10 * np.median(points))
-
-
-def verdict_colour(verdict: str) -> str:
-    return _COLOUR.get(verdict, COLOURS[7])
-
-
-def judged(row: Any) -> str:
-    """`recovered, rank r = 0.95`."""
     ranked = "" if np.isnan(row.rank_correlation) else f", rank r = {row.rank_correlation:.2f}"
-    return row.verdict + ranked
+    axes.set_title(f"{plain(row.model, 30)}\n{row.verdict}{ranked}", loc="left", fontsize="medium")
+    return axes
 
 
 def models_figure(

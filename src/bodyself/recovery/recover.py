@@ -15,8 +15,9 @@ from bodyself.inference.estimates import quantities
 from bodyself.inference.target import Target
 from bodyself.model import Model
 from bodyself.model.formula import Formula
+from bodyself.output.record import versions
 from bodyself.recovery.datasets import Simulation
-from bodyself.recovery.result import Recovery
+from bodyself.recovery.result import Recovery, RecoveryRun
 from bodyself.recovery.scores import recovery_tables
 from bodyself.runtime.cluster import Scheduler
 from bodyself.runtime.scope import in_scope
@@ -24,7 +25,7 @@ from bodyself.runtime.tasks import run_tasks
 from bodyself.setup.cohort import refuse_different_responses
 from bodyself.setup.naming import Named
 from bodyself.setup.prepare import Options, Progress, as_list, check_seed, prepare
-from bodyself.setup.record import described, plain_options, versions
+from bodyself.setup.record import described, plain_options
 from bodyself.simulation.observers import Ranges
 from bodyself.simulation.templates import checked_ranges, fullest, observers_of, templates_of
 
@@ -100,26 +101,26 @@ def recover(
     )
     tables = recovery_tables(simulation, results)
     sizes = [int(one.total().sum()) for one in templates]
-    run = {
-        **versions(),
-        "seed": int(seed),
-        "options": plain_options({"models": [model.name for model in setup.models], **options}),
-        "call": simulation_call(design, as_list(models), like, ranges),
-        "datasets": int(datasets),
-        "by": columns,
-        "like": study and study.run["data_hash"],
-        "ranges": {
+    run = RecoveryRun(
+        libraries=versions(),
+        seed=int(seed),
+        options=plain_options({"models": [model.name for model in setup.models], **options}),
+        call=simulation_call(design, as_list(models), like, ranges),
+        datasets=int(datasets),
+        by=columns,
+        like=study.run.data_hash if study else None,
+        ranges={
             model.name: {name: f"{low:g} to {high:g}" for name, (low, high) in own.items()}
             for model, own in zip(setup.models, kept, strict=True)
         },
-        "trials": [min(sizes), max(sizes)],
-        "responses": {
+        trials=[min(sizes), max(sizes)],
+        responses={
             name: one.unit if one.kind == "continuous" else "probability"
             for name, one in setup.models[0].responses.items()
         },
-        "notes": setup.reading["notes"] + setup.notes,
-        "models": {model.name: described(model) for model in setup.models},
-    }
+        notes=setup.reading["notes"] + setup.notes,
+        models={model.name: described(model) for model in setup.models},
+    )
     return Recovery(**tables, run=run)
 
 

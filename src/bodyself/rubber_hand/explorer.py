@@ -1,18 +1,28 @@
 """One run at each of many distances and susceptibilities, for the sliders of a report."""
 
 import math
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from bodyself.rubber_hand.experiment import Experiment
+from bodyself.rubber_hand.plots import HYPOTHESES
 
 DISTANCES = (0.2, 0.4, 0.8, 1.2, 1.6, 2.0, 2.5, 3.0, 3.5, 4.0, 5.0)
 ALPHAS = (-4.0, -2.0, -1.0, 0.0, 1.0, 2.0, 4.0)
 MOST_SAMPLES = 160  # of a time course; by default every second one, which keeps each stroke's peak
 _COURSES = ["time", "coverage", "Ea_true", "Er_true", "selected"]
 _COURSES += ["uncertainty_own", "uncertainty_rubber"]
+
+
+@dataclass(frozen=True)
+class Start:
+    """Where the sliders start, and the times between which the drift is measured."""
+
+    distance: float
+    alpha: float
+    drift_window: list[float]
 
 
 class Explorer(NamedTuple):
@@ -39,7 +49,7 @@ def explore(experiment: Experiment, seed: int) -> Explorer:
         for alpha in alphas:
             measures, trace = replace(experiment, world=world, alpha=alpha).run(seed, 0, runs=1)
             assert trace
-            shifts[shift_column(alpha)] = (trace["Sy_blend"] - trace["Sy_true"])[kept]
+            shifts[_shift_column(alpha)] = (trace["Sy_blend"] - trace["Sy_true"])[kept]
             measured = {name: measures[name][0] for name in ("onset", "rubber_share", "drift")}
             rows.append({"distance": distance, "alpha": alpha, **measured})
             # The blend never competes, so the rivals' courses are the same at every α.
@@ -49,5 +59,31 @@ def explore(experiment: Experiment, seed: int) -> Explorer:
     return Explorer(table[["distance", *table.columns[:-1]]], pd.DataFrame(rows))
 
 
-def shift_column(alpha: float) -> str:
+def explorer_data(explorer: Explorer, start: Start) -> dict[str, Any]:
+    """What `explorer.js` reads."""
+    courses, measures = explorer
+    alphas = sorted(measures["alpha"].unique().tolist(), reverse=True)
+    parts = dict(list(courses.groupby("distance")))
+    first = next(iter(parts.values()))
+    return {
+        "colours": {name: colour for name, (colour, _) in HYPOTHESES.items()},
+        "alphas": alphas,
+        "start": [list(parts).index(start.distance), alphas.index(start.alpha)],
+        "window": start.drift_window,
+        "world": first[["time", "coverage", "Ea_true", "Er_true"]].round(3),
+        "runs": [
+            {
+                "distance": distance,
+                "own": part["uncertainty_own"],
+                "rubber": part["uncertainty_rubber"],
+                "fooled": (part["selected"] == "rubber").astype(int),
+                "shifts": [part[_shift_column(alpha)].round(3) for alpha in alphas],
+                "measures": measures[measures["distance"] == distance].iloc[::-1],
+            }
+            for distance, part in parts.items()
+        ],
+    }
+
+
+def _shift_column(alpha: float) -> str:
     return f"shift[{alpha}]"

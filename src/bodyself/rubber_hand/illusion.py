@@ -12,12 +12,13 @@ import pandas as pd
 from bodyself.agent.world import RUNS_TOGETHER
 from bodyself.errors import InputError
 from bodyself.observers.citations import NOVICKY
+from bodyself.output.record import as_json, versions
 from bodyself.rubber_hand.experiment import WINDOWS, Columns, Experiment
-from bodyself.rubber_hand.explorer import explore
+from bodyself.rubber_hand.explorer import Start, explore
+from bodyself.rubber_hand.record import IllusionOptions, IllusionRun, Measures
 from bodyself.rubber_hand.result import Illusion
 from bodyself.runtime.threads import in_threads
 from bodyself.setup.prepare import Progress, check_seed
-from bodyself.setup.record import versions
 
 MOST_SETTINGS = 2_000
 MOST_RUNS = 2_000_000
@@ -58,17 +59,14 @@ def illusion(
     labels = pd.DataFrame([{name: _label(x) for name, x in point.items()} for point in points])
     numbers = pd.DataFrame({"run": np.tile(np.arange(1, runs + 1), count)})
     first = experiments[0]
-    run = {
-        **versions(["jax", "numpy", "scipy"]),
-        "options": _plain({"runs": runs, "sweep": swept, "set": fixed, "seed": seed}),
-        "measures": _described(experiments),
-        "citation": NOVICKY,
-        "explorer": {
-            "distance": float(first.world.distance),
-            "alpha": float(first.alpha or 0),
-            "drift_window": first.world.times()[first.window("drift")][[0, -1]].tolist(),
-        },
-    }
+    window = first.world.times()[first.window("drift")][[0, -1]].tolist()
+    run = IllusionRun(
+        libraries=versions(["jax", "numpy", "scipy"]),
+        options=IllusionOptions(runs, as_json(swept), as_json(fixed), int(seed)),
+        measures=Measures(**_described(experiments)),
+        citation=NOVICKY,
+        explorer=Start(float(first.world.distance), float(first.alpha or 0), window),
+    )
     return Illusion(
         summary=pd.concat([_repeat(labels, runs), numbers, measures], axis=1),
         trace=pd.concat([_repeat(labels, steps), traces], axis=1),
@@ -127,18 +125,7 @@ def _at_most(limit: int, count: int, things: str) -> None:
 
 def _label(value: Any) -> Any:
     """What stands for a swept value in one cell of a table."""
-    return value if np.isscalar(value) else str(_plain(value))
-
-
-def _plain(value: Any) -> Any:
-    """As JSON can hold it."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {name: _plain(item) for name, item in value.items()}
-    if np.iterable(value) and not isinstance(value, str):
-        return [_plain(item) for item in value]
-    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+    return value if np.isscalar(value) else str(as_json(value))
 
 
 def _repeat(labels: pd.DataFrame, counts: int | list[int]) -> pd.DataFrame:

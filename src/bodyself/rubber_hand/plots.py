@@ -1,11 +1,12 @@
 """The rubber-hand experiment: time courses of one run, and measures over many."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from pandas.api.types import is_float_dtype, is_integer_dtype
 
 from bodyself.output.style import (
@@ -17,6 +18,10 @@ from bodyself.output.style import (
     new_figure,
     plain,
 )
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 SIGNALS = {"Av": "real hand seen", "Rv": "rubber hand seen", "At": "touch", "Py": "position felt"}
 STATES = {
@@ -150,7 +155,7 @@ def summary_figure(summary: pd.DataFrame, averages: pd.DataFrame, swept: Sequenc
         plot_measure(axes, summary, averages, swept, measure)
     if len(swept) > 1:
         add_legend(panels[-1])
-        if left_out := len(sweep_curves(averages, swept)[MOST_CURVES:]):
+        if left_out := len(_sweep_curves(averages, swept)[MOST_CURVES:]):
             words += f" {left_out:,} more curves are left out."
     if summary["onset"].isna().all():
         panels[0].text(0.5, 0.5, "No onset", ha="center", transform=panels[0].transAxes)
@@ -169,8 +174,8 @@ def plot_measure(
         axes.hist(summary[measure].dropna(), bins=20, range=limits, color=COLOURS[0])
         label_axes(axes, x=MEASURES[measure], y="Runs")
         return axes
-    across, numeric = swept[0], on_a_scale(averages[swept[0]])
-    for index, (name, rows) in enumerate(sweep_curves(averages, swept)[:MOST_CURVES]):
+    across, numeric = swept[0], _on_a_scale(averages[swept[0]])
+    for index, (name, rows) in enumerate(_sweep_curves(averages, swept)[:MOST_CURVES]):
         x = rows[across].tolist() if numeric else [plain(value, 20) for value in rows[across]]
         draw_mean(axes, x, rows, measure, index, plain(name, 50))
     if share:
@@ -179,15 +184,15 @@ def plot_measure(
     return axes
 
 
-def sweep_curves(averages: pd.DataFrame, swept: Sequence[str]) -> list[tuple[str, pd.DataFrame]]:
+def _sweep_curves(averages: pd.DataFrame, swept: Sequence[str]) -> list[tuple[str, pd.DataFrame]]:
     """For each level of the later settings, its name and its rows along the first setting."""
     across, *others = swept
     curves = averages.groupby(np.array(level_names(averages, others)), sort=False)
-    numeric = on_a_scale(averages[across])
+    numeric = _on_a_scale(averages[across])
     return [(name, rows.sort_values(across) if numeric else rows) for name, rows in curves]
 
 
-def on_a_scale(values: pd.Series) -> bool:
+def _on_a_scale(values: pd.Series) -> bool:
     """Whether a setting's values have places on an axis, and are not only names."""
     return (is_float_dtype(values) or is_integer_dtype(values)) and bool(np.isfinite(values).all())
 

@@ -1,30 +1,31 @@
-"""What `illusion` returns."""
+"""What `illusion` returns: its tables, words, plots and report."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from textwrap import fill
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
 
 from bodyself.errors import InputError
-from bodyself.output import REPORT
-from bodyself.output.folder import Content, check_writable, write_folder
-from bodyself.output.notebook import chosen, notebook_html
-from bodyself.output.simulated import figure_files, file_names, read_saved
-from bodyself.rubber_hand.explorer import Explorer
+from bodyself.output.notebook import chosen
+from bodyself.output.page import SIMULATED, Section, card, folded, image, note, page, render, table
+from bodyself.output.result import Result
+from bodyself.output.style import axes_or_new, level_names
+from bodyself.rubber_hand import plots
+from bodyself.rubber_hand.explorer import Explorer, explorer_data
+from bodyself.rubber_hand.record import IllusionRun
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 MOST_LINES = 40  # of settings in the overview
-_TABLES = ("summary", "trace", "explorer", "explorer-measures", "averages")
 
 
-@dataclass(frozen=True, eq=False)
-class Illusion:
+@dataclass(frozen=True, eq=False, repr=False)
+class Illusion(Result):
     """Simulated rubber-hand experiments.
 
     Attributes:
@@ -33,14 +34,28 @@ class Illusion:
         run: The options, seed and versions.
     """
 
-    summary: pd.DataFrame = field(repr=False)
-    trace: pd.DataFrame = field(repr=False)
-    run: dict[str, Any]
-    _explore: Callable[[], Explorer] = field(repr=False)
+    summary: pd.DataFrame
+    trace: pd.DataFrame
+    run: IllusionRun
+    _explore: Callable[[], Explorer]
 
-    def _repr_html_(self) -> str:
-        tables = {"averages": self.averages, "summary": self.summary}
-        return notebook_html("Rubber hand illusion", [self.headline(), *self.findings()], tables)
+    COMMAND = "illusion"
+    TITLE = "Rubber hand illusion"
+    SHOWN = ("averages", "summary")
+    TABLES: ClassVar = {
+        **{f"{name}.csv": name for name in (*SHOWN, "trace")},
+        "explorer.csv": "explorer.courses",
+        "explorer-measures.csv": "explorer.measures",
+    }
+    FIGURES = ("summary", "trace")
+
+    @classmethod
+    def _restored(cls, parts: dict[str, Any], run: IllusionRun) -> Self:
+        explorer = Explorer(parts["explorer.courses"], parts["explorer.measures"])
+        return cls(parts["summary"], parts["trace"], run, lambda: explorer)
+
+    def sentences(self) -> list[str]:
+        return [self.headline(), *self.findings()]
 
     @cached_property
     def explorer(self) -> Explorer:
@@ -49,7 +64,7 @@ class Illusion:
 
     @property
     def swept(self) -> list[str]:
-        return list(self.run["options"]["sweep"])
+        return list(self.run.options.sweep)
 
     @property
     def averages(self) -> pd.DataFrame:
@@ -70,12 +85,12 @@ class Illusion:
     def overview(self) -> str:
         """The findings in plain words, and a line for each setting."""
         lines = self.settings_table()
-        table = lines.head(MOST_LINES).to_string(
+        text = lines.head(MOST_LINES).to_string(
             index=False, col_space={x: len(x) + 3 for x in lines}
         )
         if len(lines) > MOST_LINES:
-            table += f"\n... and {len(lines) - MOST_LINES:,} more, all in averages.csv."
-        return "\n\n".join([self.headline(), table, fill(self.key(), 100)])
+            text += f"\n... and {len(lines) - MOST_LINES:,} more, all in averages.csv."
+        return "\n\n".join([self.headline(), text, fill(self.key(), 100)])
 
     def headline(self) -> str:
         had, total = self.averages["illusions"].sum(), len(self.summary)
@@ -83,8 +98,6 @@ class Illusion:
 
     def findings(self) -> list[str]:
         """Each measure's mean or, over a sweep, the settings at which it is least and most."""
-        from bodyself.output.style import level_names
-
         averages, sentences = self.averages, []
         settings = level_names(averages, self.swept)
         for name, subject, form, unit in [
@@ -101,7 +114,7 @@ class Illusion:
 
     def settings_table(self) -> pd.DataFrame:
         """`averages`, in words."""
-        averages, runs = self.averages, self.run["options"]["runs"]
+        averages, runs = self.averages, self.run.options.runs
         lines = averages[self.swept].map(lambda x: f"{x:g}" if isinstance(x, float) else str(x))
         lines["illusions"] = [f"{n:,} of {runs:,}" for n in averages["illusions"]]
         for name, heading, form in [
@@ -115,29 +128,26 @@ class Illusion:
 
     def key(self) -> str:
         """How to read `settings_table`."""
-        words = self.run["measures"]
+        words = self.run.measures
         spread = (
             "Figures are means ± SD over runs."
-            if self.run["options"]["runs"] > 1
+            if self.run.options.runs > 1
             else "This is one noise draw: ask for more runs to see the spread."
         )
         return (
-            f"{spread} Time in illusion is the share of the window {words['illusion']} in which "
+            f"{spread} Time in illusion is the share of the window {words.illusion} in which "
             "the agent takes the rubber hand for its own. A run has an illusion, and an onset, if "
-            f"that is over half. Drift is the {words['statistic']} shift of the felt hand towards "
-            f"the rubber one in the window {words['drift']}, under the hypothesis "
-            f"'{words['drift_of']}', selected or not, in the units of the distance."
+            f"that is over half. Drift is the {words.statistic} shift of the felt hand towards "
+            f"the rubber one in the window {words.drift}, under the hypothesis "
+            f"'{words.drift_of}', selected or not, in the units of the distance."
         )
 
     def plot_measure(self, measure: str = "drift", *, ax: "Axes | None" = None) -> "Axes":
         """`onset`, `rubber_share` or `drift` against the first swept setting, or its histogram."""
-        from bodyself.output.style import axes_or_new
-        from bodyself.rubber_hand.plots import MEASURES, add_legend, plot_measure
-
-        measure = chosen("measure", measure, MEASURES)
-        axes = plot_measure(axes_or_new(ax), self.summary, self.averages, self.swept, measure)
+        measure = chosen("measure", measure, plots.MEASURES)
+        axes = plots.plot_measure(axes_or_new(ax), self.summary, self.averages, self.swept, measure)
         if len(self.swept) > 1:
-            add_legend(axes)
+            plots.add_legend(axes)
         return axes
 
     def plot_trace(
@@ -147,46 +157,55 @@ class Illusion:
 
         `setting` is a row of `averages`, from 0.
         """
-        from bodyself.output.style import axes_or_new, level_names
-        from bodyself.rubber_hand.plots import COURSES, add_legend, each_run
-
-        draw, runs = COURSES[chosen("course", course, COURSES)], each_run(self.trace, self.swept)
+        draw, runs = (
+            plots.COURSES[chosen("course", course, plots.COURSES)],
+            plots.each_run(self.trace, self.swept),
+        )
         if setting not in range(len(runs)):
             raise InputError(
                 f"setting is a row of averages, 0 to {len(runs) - 1}, not {setting!r}."
             )
         axes, run = axes_or_new(ax), runs[int(setting)]
         draw(axes, run, level_names(run.head(1), self.swept)[0])
-        add_legend(axes)
+        plots.add_legend(axes)
         return axes
 
-    def save(self, folder: str | Path) -> None:
-        """Write the report, the tables, the figures and `run.json`."""
-        from bodyself.rubber_hand.plots import summary_figure, trace_figure
-        from bodyself.rubber_hand.report import illusion_report
-
-        averages = self.averages
-        tables = self.summary, self.trace, *self.explorer, averages
-        figures = {
-            "summary": summary_figure(self.summary, averages, self.swept),
-            "trace": trace_figure(self.trace, self.swept),
+    def draw(self) -> dict[str, "Figure"]:
+        return {
+            "summary": plots.summary_figure(self.summary, self.averages, self.swept),
+            "trace": plots.trace_figure(self.trace, self.swept),
         }
-        files: dict[str, Content] = {f"{x}.csv": y for x, y in zip(_TABLES, tables, strict=True)}
-        files |= figure_files(figures) | {REPORT: illusion_report(self)}
-        write_folder(folder, "illusion", files, self.run)
 
-
-def check_illusion_folder(folder: str | Path) -> None:
-    """Raise now the error that `Illusion.save` would raise about `folder` after the work."""
-    check_writable(folder, "illusion", file_names(_TABLES, ["summary", "trace"]))
-
-
-def load_illusion(folder: str | Path) -> Illusion:
-    """Read what `Illusion.save` wrote."""
-    (summary, trace, courses, measures, _), run = read_saved(
-        folder, "illusion", _TABLES, "explorer"
-    )
-    return Illusion(summary, trace, run, lambda: Explorer(courses, measures))
+    def page(self, pictures: Mapping[str, bytes]) -> str:
+        run, swept = self.run, self.swept
+        findings = [
+            card("Is there an illusion?", [self.headline()], lead=True),
+            card("When, and how strong?", self.findings()),
+        ]
+        others = [name for name in swept if name not in ("distance", "alpha")]
+        held = f", with {level_names(self.averages.head(1), others)[0]}" if others else ""
+        explorer = render("rubber_hand/static/explorer.html", held=held, window=run.measures.drift)
+        lines = self.settings_table().map(lambda cell: cell.replace(" ", "\N{NO-BREAK SPACE}"))
+        measures = [
+            image(pictures.get("summary.png"), "Plots of the three measures in the table below"),
+            note("Curves that coincide hide each other." if len(swept) > 1 else ""),
+            table(lines, len(swept)) if len(lines) <= 15 else folded("Every setting", table(lines)),
+            note(self.key()),
+        ]
+        return page(
+            "The rubber hand illusion",
+            f"{SIMULATED} {run.size()}.",
+            [
+                Section("Findings", "Findings", findings),
+                Section("Explore", "Move the rubber hand", [explorer]),
+                Section("Measures", "Onset, time in the illusion, and drift", measures),
+            ],
+            methods=run.methods(),
+            references=[run.citation],
+            commands=run.commands(),
+            data={"explorer": explorer_data(self.explorer, run.explorer)},
+            scripts=["rubber_hand/static/explorer.js"],
+        )
 
 
 def _spread(mean: float, sd: float, form: str) -> str:

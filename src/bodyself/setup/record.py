@@ -1,75 +1,157 @@
-"""The parts of `run.json` that several commands record, as plain data."""
+"""What the commands that use models record of their run."""
 
-import json
-from collections.abc import Iterable, Mapping
-from importlib.metadata import version
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from numpyro.distributions import Distribution
 
 from bodyself.data.reader import Data
-from bodyself.model import Model
+from bodyself.model import Model, Quantity
 from bodyself.model.formula import default
 from bodyself.model.priors import describe_prior
+from bodyself.output.calls import python_call, shell_command, typable
+from bodyself.output.record import Run, as_json, json_scalar
 from bodyself.setup.naming import Named
 from bodyself.setup.prepare import as_list
-
-LIBRARIES = ("jax", "numpy", "numpyro", "pandas", "scipy")
-
-
-def versions(libraries: Iterable[str] = LIBRARIES) -> dict[str, Any]:
-    return {
-        "bodyself": version("bodyself"),
-        "libraries": {name: version(name) for name in libraries},
-    }
+from bodyself.text import cited, listed
 
 
-def described(model: Model) -> dict[str, Any]:
-    """All that a builder and the options chose, as plain data."""
-    return {
-        "family": model.family or model.name,
-        "identified": model.identified,
-        "overdispersed": model.overdispersed,
-        "guessers": model.guessers,
-        "description": model.description,
-        "citation": model.citation,
-        "parameters": {
-            name: {
-                "prior": None if parameter.fixed else describe_prior(parameter.prior),
-                "fixed": float(default(model, name)) if parameter.fixed else None,
-                "scope": parameter.scope,
-                "spread": parameter.spread,
-                "difference": parameter.difference,
-                "unit": parameter.unit,
-                "meaning": parameter.meaning,
-            }
+@dataclass(frozen=True, kw_only=True)
+class ParameterRecord:
+    """A parameter has a `prior` or is `fixed`. The defaults are for what format 1 did not save."""
+
+    prior: str | None
+    fixed: float | None
+    scope: str = "condition"
+    spread: float | None = None
+    difference: float | None = None
+    unit: str
+    meaning: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelRecord:
+    """All that a builder and the options chose. The defaults are for what format 1 did not save."""
+
+    family: str
+    identified: bool = False
+    overdispersed: bool = False
+    guessers: float = 0.0
+    description: str = ""
+    citation: str = ""
+    parameters: dict[str, ParameterRecord]
+    derived: dict[str, Quantity]
+    varied: dict[str, str]
+    settings: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Call:
+    """The data and models as they were named. An object that only Python can give is None."""
+
+    data: list[str] | None
+    models: list[str | None]
+
+    def in_python(self, variable: str) -> tuple[str, list[str], list[str]]:
+        """Source code for the data and for each model, and a comment on each variable in it."""
+        paths, numbered = self.data, list(enumerate(self.models, 1))
+        data = repr(paths[0] if len(paths) == 1 else paths) if paths else variable
+        comments = [] if paths else [f"# {variable}: the DataFrame that was given"]
+        comments += [f"# model_{n}: your own model" for n, name in numbered if not name]
+        return data, [repr(name) if name else f"model_{n}" for n, name in numbered], comments
+
+
+@dataclass(frozen=True)
+class SimulationCall(Call):
+    """`like` is the folder of the fit that the observers resemble, if it was given as a folder."""
+
+    from_fit: bool
+    like: str | None
+    range: dict[str, list[float]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelRun(Run):
+    libraries: dict[str, str]
+    seed: int
+    options: dict[str, Any]
+    notes: list[str]
+    models: Mapping[str, ModelRecord]
+
+    def cited_models(self) -> list[str]:
+        return [cited(name, model.citation) for name, model in self.models.items()]
+
+    def references(self) -> list[str]:
+        return [model.citation for model in self.models.values()]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimulationRun(ModelRun):
+    """A run of `recover` or `power`."""
+
+    call: SimulationCall
+
+    def observers(self) -> str:
+        """A sentence of the methods: where the simulated observers came from."""
+        source = "the posteriors of an earlier fit" if self.call.from_fit else "the prior"
+        ends = [f"{name} from {a:g} to {b:g}" for name, (a, b) in self.call.range.items()]
+        kept = f", and kept if they had {listed(ends, len(ends))}" if ends else ""
+        return f"Observers were drawn from {source}{kept}; the fits used the whole prior."
+
+    def commands(self, command: str, options: Mapping[str, Any]) -> list[str]:
+        """The shell command, if one can say what was asked, and the Python call."""
+        call, paths = self.call, self.call.data or []
+        ranges = {name: tuple(ends) for name, ends in call.range.items()}
+        options = {**options, "like": call.like, "range": ranges, "seed": self.seed or None}
+        design, models, comments = call.in_python("design")
+        arguments = [models[0] if len(models) == 1 else f"[{', '.join(models)}]", design]
+        if call.from_fit and not call.like:
+            comments.append("# study: the fit that the observers resemble")
+            arguments.append("like=study")
+        python = "\n".join([*comments, python_call(command, arguments, options)])
+        if comments or len(paths) > 1 or not typable(options):
+            return [python]
+        for name in ("participants", "trials"):
+            options[name] = ",".join(map(str, options.get(name, []))) or None
+        return [shell_command(command, [*filter(None, call.models), *paths], options), python]
+
+
+def described(model: Model) -> ModelRecord:
+    return ModelRecord(
+        family=model.family or model.name,
+        identified=bool(model.identified),
+        overdispersed=bool(model.overdispersed),
+        guessers=model.guessers,
+        description=model.description or "",
+        citation=model.citation or "",
+        parameters={
+            name: ParameterRecord(
+                prior=None if parameter.fixed else describe_prior(parameter.prior),
+                fixed=float(default(model, name)) if parameter.fixed else None,
+                scope=parameter.scope,
+                spread=parameter.spread,
+                difference=parameter.difference,
+                unit=parameter.unit or "",
+                meaning=parameter.meaning or "",
+            )
             for name, parameter in model.parameters.items()
         },
-        "derived": {name: vars(quantity) for name, quantity in model.quantities.items()},
-        "varied": dict(model.varied),
-        "settings": {name: float(value) for name, value in model.settings.items()},
-    }
+        derived=dict(model.quantities),
+        varied=dict(model.varied),
+        settings={name: float(value) for name, value in model.settings.items()},
+    )
 
 
-def as_named(data: Data, models: list[Named]) -> dict[str, Any]:
-    """The data and models as they were named. An object that only Python can give is None."""
+def as_named(data: Data, models: list[Named]) -> Call:
     paths = None if isinstance(data, pd.DataFrame) else [str(path) for path in as_list(data)]
-    return {"data": paths, "models": [name if isinstance(name, str) else None for name in models]}
+    return Call(paths, [name if isinstance(name, str) else None for name in models])
 
 
 def plain_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """The options that were given, as JSON can hold them."""
-    given = {name: value for name, value in options.items() if value is not None}
-    return json.loads(json.dumps(given, default=_simpler))
-
-
-def _simpler(value: Any) -> Any:
-    if isinstance(value, Distribution):
-        return describe_prior(value)
-    if isinstance(value, np.generic):
-        return value.item()
-    if isinstance(value, Mapping):
-        return dict(value)
-    return list(value) if np.iterable(value) else str(value)
+    return as_json(
+        {name: value for name, value in options.items() if value is not None},
+        lambda x: describe_prior(x) if isinstance(x, Distribution) else json_scalar(x),
+    )

@@ -1,12 +1,13 @@
 """Beliefs within a trial: the figure of `explain`."""
 
+from __future__ import annotations
+
+from collections.abc import Mapping
 from math import ceil
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from bodyself.output.style import (
     COLOURS,
@@ -18,10 +19,14 @@ from bodyself.output.style import (
     with_unit,
 )
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
 MOST_LINES = 8
 
 
-def beliefs_figure(beliefs: pd.DataFrame) -> Figure:
+def beliefs_figure(beliefs: pd.DataFrame, units: Mapping[str, str], time_unit: str) -> Figure:
     """A panel for each quantity in the table that `explain` returns."""
     quantities = beliefs["quantity"].unique()
     across = 2 if len(quantities) == 4 else min(len(quantities), 3)
@@ -29,20 +34,22 @@ def beliefs_figure(beliefs: pd.DataFrame) -> Figure:
     figure = new_figure(3.8 * across + 3, 3 * down)
     legend: dict = {}
     for place, quantity in enumerate(quantities, start=1):
-        axes = plot_belief(figure.add_subplot(down, across, place), beliefs, quantity)
+        axes = figure.add_subplot(down, across, place)
+        plot_belief(axes, beliefs, quantity, units, time_unit)
         legend |= {name: key for key, name in zip(*axes.get_legend_handles_labels(), strict=True)}
     if legend:
         figure.legend(legend.values(), legend, loc="outside right center", frameon=False)
     return figure
 
 
-def plot_belief(axes: Axes, beliefs: pd.DataFrame, quantity: str) -> Axes:
+def plot_belief(
+    axes: Axes, beliefs: pd.DataFrame, quantity: str, units: Mapping[str, str], time_unit: str
+) -> Axes:
     """One quantity: over time with a line for each condition, or else over the design."""
     rows = beliefs[beliefs["quantity"] == quantity]
     design = rows.drop(columns=["time", "quantity", "value"]).drop_duplicates()
     varied = [column for column in design if design[column].nunique() > 1]
     along = max(varied, key=lambda column: design[column].nunique(), default=None)
-    units = beliefs.attrs.get("units", {})
     timed = rows["time"].notna().any()
     # A design with too many rows for a colour each has one for each level of its other columns.
     apart = [x for x in varied if x != along or len(varied) == 1 or len(design) <= len(COLOURS)]
@@ -54,7 +61,7 @@ def plot_belief(axes: Axes, beliefs: pd.DataFrame, quantity: str) -> Axes:
             name = plain(level_names(part[:1], varied, units)[0], most=64)
             part = part.sort_values("time")
             axes.plot(part["time"], part["value"], label=name, **look)
-        x_label = with_unit("time", beliefs.attrs.get("time_unit"))
+        x_label = with_unit("time", time_unit)
     elif along:
         parts = _conditions(rows, apart) if len(varied) > 1 else [(rows, {"color": COLOURS[0]})]
         for part, look in parts:
@@ -78,6 +85,8 @@ def plot_belief(axes: Axes, beliefs: pd.DataFrame, quantity: str) -> Axes:
 
 def _conditions(rows: pd.DataFrame, columns: list[str]) -> list[tuple[pd.DataFrame, dict]]:
     """The rows at each level of `columns`, and the look of their line."""
+    from matplotlib import colormaps
+
     parts = [part for _, part in rows.groupby(columns, dropna=False)] if columns else [rows]
     if len(columns) > 1 and len(parts) <= len(COLOURS):
         # Conditions often coincide for much of a trial, and dashes let each show through.

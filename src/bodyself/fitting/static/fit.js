@@ -24,19 +24,19 @@ const study = (() => {
 
   const link = (person) => `#participant=${encodeURIComponent(data.people[person].toWellFormed())}`;
   const percent = (share) => `${Math.round(100 * share)}%`;
-  return { quantities, withUnit, interval, chooseModel, link, percent };
+  const lines = (...parts) => parts.filter(Boolean).join("\n");
+  return { quantities, withUnit, interval, chooseModel, link, percent, lines };
 })();
 
 (() => {
   const { add, byId, colour, columns, data, field, number, rows } = report;
-  const { lines } = curves;
+  const { lines } = study;
   const FIRST_QUANTITIES = 4; // The others are drawn on request, to keep the page quick to open.
   const several = data.people.length > 1;
   const who = (row) => lines(data.people[row.person], data.levelNames[row.level]);
   // The golden ratio spreads people evenly, and gives each the same offset in every plot.
   const jitter = (row, width) => (several ? width * (((row.person * 0.618034) % 1) - 0.5) : 0);
   const unique = (list) => [...new Set(list)];
-  const extent = (values) => values.reduce(([a, b], x) => [Math.min(a, x), Math.max(b, x)], [Infinity, -Infinity]);
 
   /** A dot for each of the `fits`, with a tip and a link to its participant. */
   function people(plot, fits, getters) {
@@ -60,24 +60,6 @@ const study = (() => {
     report.nameTicks(plot.left[0], names);
     plot.ygrid.grid_line_color = null;
     return plot;
-  }
-
-  function groupCurves(parent) {
-    for (const response of data.responses) {
-      curves.legend(parent, response);
-      const [grid, points] = [report.panels(parent), rows(response.groupPoints)];
-      grid.classList.add("models");
-      const values = points.flatMap(({ y, error }) => [y - error, y + error]);
-      const [low, high] = extent([...values, ...response.groupCurves.flatMap(({ y }) => y)].filter(Number.isFinite));
-      const margin = 0.06 * (high - low) || 1;
-      const yRange = [low - margin, high + margin];
-      const leaders = data.models.filter(({ leading }) => leading).length;
-      data.models.forEach(({ name, leading }, model) => {
-        const fitted = response.groupCurves.filter((curve) => curve.model === model);
-        const tag = leading && leaders < data.models.length ? "leading" : "";
-        if (fitted.length) curves.panel(grid, response, { title: name, tag, yRange })(points, fitted);
-      });
-    }
   }
 
   function evidence(parent) {
@@ -135,7 +117,7 @@ const study = (() => {
       const known = [...Map.groupBy(quantities, ({ name }) => name.split("[")[0])]
         .filter(([, parts]) => parts.some(({ learned }) => learned >= data.littleLearned));
       const draw = (place, some) => {
-        const grid = add(place, "div", { className: "panels small" });
+        const grid = add(place, "div", { className: "panels" });
         for (const [name, parts] of some) quantityPanel(grid, name, parts);
       };
       draw(holder, known.slice(0, FIRST_QUANTITIES));
@@ -185,7 +167,6 @@ const study = (() => {
     show(select.selectedIndex);
   }
 
-  groupCurves(byId("group-curves"));
   evidence(byId("evidence"));
   estimates(byId("quantities"));
   learned(byId("learned"));

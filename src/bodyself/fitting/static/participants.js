@@ -2,7 +2,7 @@
 "use strict";
 
 (() => {
-  const { add, byId, data, element, number, rows } = report;
+  const { add, byId, colour, columns, data, element, field, number, rows } = report;
   const [fits, flags] = [rows(data.fits), rows(data.flags)];
   const flagged = new Set(flags.map(({ person }) => person));
   const links = data.people.map((_, person) => study.link(person));
@@ -12,11 +12,38 @@
   let found = [];
 
   const select = study.chooseModel(byId("person-curves"), () => show(current));
-  const panels = data.responses.map((response) => {
-    curves.legend(byId("person-curves"), response);
-    const draw = curves.panel(byId("person-curves"), response, { height: 300 });
-    return { response, draw, points: rows(response.points) };
-  });
+  const panels = data.responses.map((response) => curvePanel(byId("person-curves"), response));
+
+  /** Add a response's plot, and return the function that fills it with one person's data and curves. */
+  function curvePanel(parent, response) {
+    const keys = response.conditions.map((name, place) => ({ name, colour: colour(place) }));
+    if (keys.length > 1) report.legend(parent, keys);
+    const [ticks, points] = [response.logTicks, rows(response.points)];
+    const plot = report.figure(parent, {
+      x: response.x, y: response.y, height: 300, yRange: response.yesNo && [-0.04, 1.04],
+      x_axis_type: ticks.length ? "log" : "linear",
+    });
+    if (ticks.length) report.nameTicks(plot.below[0], ticks.map((t) => t.label), ticks.map((t) => t.x));
+    plot.below[0].visible = Boolean(response.x);
+    // A log axis has no 0, so catch trials stand at its first tick.
+    const stimulus = (x) => (ticks[0]?.label === "0" && x < 1.01 * ticks[0].x ? 0 : x);
+    const tip = (p) => study.lines(
+      response.conditions[p.condition],
+      response.x && `${response.x}: ${number(stimulus(p.x))}`,
+      `${response.y}: ${number(p.y)}`,
+    );
+    const shade = (row) => colour(row.condition);
+    const ofPoint = { x: (p) => p.x, y: (p) => p.y, colour: shade, tip };
+    const ofCurve = { xs: (c) => response.grids[c.grid], ys: (c) => c.y.map((y) => y ?? NaN), colour: shade };
+    const [dots, paths] = [ofPoint, ofCurve].map((getters) => report.source(columns([], getters)));
+    const color = field("colour");
+    plot.multi_line({ xs: field("xs"), ys: field("ys"), color, line_width: 2, source: paths });
+    report.tips(plot, [plot.scatter({ x: field("x"), y: field("y"), size: 8, fill_color: color, line_color: "white", source: dots })]);
+    return (own, model) => {
+      dots.data = columns(own(points), ofPoint);
+      paths.data = columns(own(response.curves).filter((curve) => curve.model === model), ofCurve);
+    };
+  }
 
   function show(person) {
     const model = select.selectedIndex;
@@ -30,9 +57,7 @@
       const where = all.map((row) => [data.models[row.model].name, data.levels[row.level]].filter(Boolean).join(", "));
       return element("p", { className: "warning" }, `Flagged: ${status} [${where.join("; ")}].`);
     }));
-    for (const { response, draw, points } of panels) {
-      draw(own(points), own(response.curves).filter((curve) => curve.model === model));
-    }
+    for (const draw of panels) draw(own, model);
     showEstimates(own, model);
     showFits(own(fits));
     updateSteps();

@@ -1,4 +1,4 @@
-// What every report's script draws with. Text goes in as text nodes, never as HTML.
+// What the interactive plots are drawn with. Text goes in as text nodes, never as HTML.
 "use strict";
 
 const report = (() => {
@@ -58,14 +58,11 @@ const report = (() => {
     return select;
   }
 
-  /** A grid for figures, which wraps to the width of the screen. */
-  const panels = (parent, wide = false) => add(parent, "div", { className: wide ? "panels wide" : "panels" });
-
   /** An axis label that Bokeh will not typeset as mathematics. */
   const plain = (text) => new Bokeh.PlainText({ text });
 
   /** A Bokeh figure in the shared look. Add its glyphs at once: it is drawn when the script ends. */
-  function figure(parent, { title = "", tag = "", x = "", y = "", height = 260, xRange, yRange, ...more } = {}) {
+  function figure(parent, { title = "", x = "", y = "", height = 260, xRange, yRange, ...more } = {}) {
     const range = (ends) => (ends ? new Bokeh.Range1d({ start: ends[0], end: ends[1] }) : new Bokeh.DataRange1d());
     const plot = Bokeh.Plotting.figure({
       height, sizing_mode: "stretch_width", tools: [], toolbar_location: null, outline_line_color: null,
@@ -83,7 +80,7 @@ const report = (() => {
     plot.xgrid.grid_line_color = null;
     plot.ygrid.grid_line_color = "#eef1f4";
     const holder = add(parent, "figure");
-    if (title) add(holder, "figcaption", {}, title, element("small", {}, tag));
+    if (title) add(holder, "figcaption", {}, title);
     const target = add(holder, "div");
     target.setAttribute("aria-label", `Plot: ${title || y} ${x}`);
     new ResizeObserver(() => holder.style.setProperty("--drawn-width", `${holder.offsetWidth}px`)).observe(holder);
@@ -126,19 +123,12 @@ const report = (() => {
     return span;
   }
 
-  for (const button of document.querySelectorAll(".copyable button")) {
-    button.onclick = () => {
-      // The clipboard API may be refused to a page that was opened from a file.
-      getSelection().selectAllChildren(button.previousElementSibling);
-      button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
-    };
-  }
   Bokeh.set_log_level("warn");
 
   const colour = (place) => data.colours[place % data.colours.length];
   const field = (name) => ({ field: name });
   return {
-    data, drawn: [], byId, element, add, rows, number, table, legend, chooser, panels, plain, figure,
+    data, drawn: [], byId, element, add, rows, number, table, legend, chooser, figure,
     source, columns, field, colour, tips, onTap, nameTicks, rule,
   };
 })();

@@ -4,14 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from bodyself.data.reader import Data
 from bodyself.errors import InputError
 from bodyself.papers.attenuation import analyses, checks, cohorts, tables
 from bodyself.papers.attenuation.analyses import Optimum
 from bodyself.papers.attenuation.figures import draw_figures
-from bodyself.papers.reproduction import Check
+from bodyself.papers.reproduction import Outcome
 from bodyself.runtime.scope import in_scope
 from bodyself.runtime.threads import in_threads
 from bodyself.setup.prepare import Options, Progress, as_list
@@ -32,7 +31,7 @@ def attenuation(
     unit: Mapping[str, str] | None = None,
     missing: object = None,
     sheet: str | Sequence[str] | None = None,
-) -> tuple[list[Check], dict[str, pd.DataFrame], dict[str, Figure], list[str]]:
+) -> Outcome:
     """An experiment without data is simulated. `by` splits `delay_data`; the rest are `read`'s."""
     reading = Options(
         column=column, where=where, yes=yes, no=no, unit=unit, missing=missing, sheet=sheet
@@ -60,7 +59,7 @@ def attenuation(
     found = _tables(optima[0], optima[1], results)
     claims = [*checks.of_the_models(found), *checks.of_the_data(found)]
     figures = draw_figures(found, {one.name: one.simulated for one in experiments})
-    return claims, found, figures, [note for one in experiments for note in one.notes]
+    return Outcome(claims, found, figures, [note for one in experiments for note in one.notes])
 
 
 def _analysed(

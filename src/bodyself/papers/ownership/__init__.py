@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from bodyself.observers import ownership as observer
 from bodyself.papers.ownership.figures import draw_figures, verdicts
 from bodyself.papers.ownership.findings import CONDITIONS, judge
 from bodyself.papers.ownership.models import LACKS, bci_curves, ownership_curves, precision_curves
-from bodyself.papers.reproduction import Check
+from bodyself.papers.reproduction import Check, Outcome
 from bodyself.setup.prepare import Progress
 
 REMOVALS = {
@@ -25,9 +24,7 @@ REMOVALS = {
 FEWEST_MET = 9
 
 
-def ownership(
-    *, seed: int, progress: Progress
-) -> tuple[list[Check], dict[str, pd.DataFrame], dict[str, Figure]]:
+def ownership(*, seed: int, progress: Progress) -> Outcome:
     jobs: dict[str, Callable[[], pd.DataFrame]] = {
         "ownership": ownership_curves,
         "precision": partial(precision_curves, seed),
@@ -45,9 +42,8 @@ def ownership(
         "mechanisms": found["mechanisms"],
         "robustness": found["robustness"],
     }
-    tables["findings"].attrs["overview"] = _side_by_side(tables["findings"])
-    tables["mechanisms"].attrs["overview"] = _failures(tables["mechanisms"])
-    return list(_checks(tables)), tables, draw_figures(tables)
+    remarks = [_side_by_side(tables["findings"]), _failures(tables["mechanisms"])]
+    return Outcome(list(_checks(tables)), tables, draw_figures(tables), remarks=remarks)
 
 
 def _mechanisms() -> pd.DataFrame:
