@@ -28,7 +28,7 @@ STRETCHES = (0.5, 2)  # of the paper's chain length
 
 @dataclass(frozen=True)
 class Optimum:
-    """Each table's best point under the paper's cost. `rows` hold its `predicted` rates."""
+    """Each dataset's best point under the paper's cost. `rows` hold its `predicted` rates."""
 
     name: str
     protocol: Protocol
@@ -55,13 +55,13 @@ class Optimum:
         return self.rows.drop_duplicates("table")[LABELS].reset_index(drop=True)
 
     def parameters(self) -> pd.DataFrame:
-        """Tables × parameters. Averages of `delay-hmm` make sense only in one labelling."""
+        """Datasets × parameters. Averages of `delay-hmm` make sense only in one labelling."""
         values = self.protocol.values(self.points)
         values = dict(relabel(values)) if self.name == "delay" else values
         return pd.DataFrame({name: np.asarray(values[name]) for name in self.protocol.names})
 
     def divergences(self, predicted: np.ndarray | None = None) -> np.ndarray:
-        """Eq 4 for each table, summed over its conditions."""
+        """Eq 4 for each dataset, summed over its conditions."""
         rates = self.rows["predicted"].to_numpy() if predicted is None else predicted
         terms = divergence(np.clip(rates, SUREST, 1 - SUREST), observed_rates(self.rows))
         return np.bincount(self.rows["table"], terms)
