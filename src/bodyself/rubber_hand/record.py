@@ -47,9 +47,8 @@ class IllusionRun(Run):
     def methods(self) -> str:
         options, words = self.options, self.measures
         changed = [f"set {name} to {_typed(value)}" for name, value in options.set.items()]
-        changed += [
-            f"varied {x} over {', '.join(map(_typed, v))}" for x, v in options.sweep.items()
-        ]
+        for name, values in options.sweep.items():
+            changed.append(f"varied {name} over {', '.join(map(_typed, values))}")
         settings = f"We {'; '.join(changed)}; other settings" if changed else "All settings"
         agent = cited("the precision agent", self.citation)
         return (
