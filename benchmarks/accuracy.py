@@ -105,8 +105,8 @@ def maxima(seeds=5):
 def coverage(people=600):
     design = pd.DataFrame({"delay": DELAYS, "trials": 24})
     for model in MODELS:
-        described = bodyself.fit(design.assign(detected=12), model).run["models"][model]
-        priors = {name: x["prior"] for name, x in described["parameters"].items() if x["prior"]}
+        described = bodyself.fit(design.assign(detected=12), model).run.models[model]
+        priors = {name: x.prior for name, x in described.parameters.items() if x.prior}
         trials = bodyself.simulate(model, design, participants=people, prior=priors)
         # With the priors given, draws keep their labelling, as the true values do.
         draws = bodyself.fit(trials, model, prior=priors, pool=False, seed=1).draws

@@ -17,7 +17,7 @@ from bodyself.fitting.report import study_report
 from bodyself.inference.search import Search
 from bodyself.inference.target import Table, Target
 from bodyself.model.formula import Formula
-from bodyself.output.style import save_figure
+from bodyself.output.style import figure_bytes
 from bodyself.setup.cohort import Cohort
 from bodyself.setup.prepare import prepare
 
@@ -76,11 +76,11 @@ def mode_search(counts):
 def report_costs(out, whole):
     """What the report and its PDF add to a `fit` that saved into `out` and took `whole` seconds."""
     study = bodyself.load(out)
-    leading = leading_models(study.comparison, study.run["by"])
+    leading = leading_models(study.comparison, study.run.by)
     figure = curves_figure(study.predictions, study.curves, study.run, leading)
-    save_figure(figure, out.parent / "curves.png")
-    page, _ = timed(lambda: study_report(study, study._wording()))
-    added = page + timed(lambda: save_figure(figure, out.parent / "curves.pdf"))[0]
+    png = figure_bytes(figure, "png")
+    page, _ = timed(lambda: study_report(study, png))
+    added = page + timed(lambda: figure_bytes(figure, "pdf"))[0]
     yield Line("Its report and PDF", added, "30% of the rest", 0.3 * (whole - added), 1)
     yield Line("The report's size", (out / "report.html").stat().st_size / 1e6, "limit", 5, 1, "MB")
 

@@ -10,6 +10,7 @@ from scipy import stats
 from scipy.special import expit
 
 import bodyself
+from bodyself.fitting.summary import wording
 
 
 @pytest.fixture
@@ -29,7 +30,7 @@ def typical(study, parameter, model="psychometric"):
 
 def sentences(study):
     """Those on what differs, by the quantity that each is about."""
-    found = [x for x in study._wording().differences if " clear " in x]
+    found = [x for x in wording(study).differences if " clear " in x]
     assert len({x.split(":")[0] for x in found}) == 1
     return {x.split(": ")[1].split(",")[0]: x for x in found}
 
@@ -57,11 +58,11 @@ def test_forced_choice_has_its_floor_found(fitted):
     assert typical(study, "guess")["estimate"].tolist() == pytest.approx([0.5, 0.5], abs=0.04)
     assert set(typical(study, "threshold", "delay-hmm")["status"]) == {"the data reject this model"}
     assert "delay-hmm threshold" not in " ".join(study.summary().split())
-    assert not any("delay-hmm" in sentence for sentence in study._wording().populations)
+    assert not any("delay-hmm" in sentence for sentence in wording(study).populations)
 
 
 def test_a_rejected_model_gives_no_sentence_even_alone(fitted):
-    [said] = fitted("forced-choice", "delay-hmm", by="cond")._wording().differences
+    [said] = wording(fitted("forced-choice", "delay-hmm", by="cond")).differences
     assert said.startswith("delay-hmm: no contrast by cond is reported")
     assert said.endswith("the data reject this model.")
 
@@ -81,9 +82,9 @@ def test_one_guesser_erases_no_effect_and_is_named(fitted):
     assert_near(contrast(study, "slope"), [0.006, 0.001, 0.011], 0.0015)
     assert "a clear difference" in sentences(study)["slope"]
     at_random = study.fits[study.fits["status"].str.contains("at random")]
-    [left_out] = study.run["left_out"]
-    assert left_out["who"] == [*at_random["participant"].unique()]
-    assert f"{left_out['who'][0]}: counted in the population" in study.summary()
+    [left_out] = study.run.left_out
+    assert left_out.who == [*at_random["participant"].unique()]
+    assert f"{left_out.who[0]}: counted in the population" in study.summary()
 
 
 def test_a_lower_ceiling_that_is_barely_reached_is_no_earlier_threshold():

@@ -80,7 +80,7 @@ def test_the_evidence_matches_brute_force_with_intensities(root):
 
 
 def test_touch_hmm_beats_bias_which_beats_uniform(touch):
-    assert touch.run["options"]["models"] == ["touch-hmm", "bias", "uniform"]
+    assert touch.run.options["models"] == ["touch-hmm", "bias", "uniform"]
     assert (evidence(touch) > evidence(touch, "bias")).all()
     assert evidence(touch, "bias").sum() > evidence(touch, "uniform").sum()
     assert "The touch-hmm family" in touch.summary()

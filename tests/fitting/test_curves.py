@@ -28,7 +28,7 @@ def curve_of(study):
 
 def test_one_negative_delay_changes_nothing(fit):
     study = fit("one-negative-delay", by="cond")
-    assert "bci" not in study.run["models"]
+    assert "bci" not in study.run.models
     assert study.comparison["family"].iloc[0] == "detection-curve"
 
 
@@ -53,7 +53,7 @@ def test_a_curve_may_fall(fit):
     assert own["status"] == "ok"
     assert study.comparison["family"].iloc[0] == "detection-curve"
     assert "falling curve" in " ".join(study.summary().split())
-    assert study.run["models"]["psychometric"]["settings"]["direction"] == -1
+    assert study.run.models["psychometric"].settings["direction"] == -1
 
 
 def test_a_low_ceiling_is_not_taken_for_a_shallow_slope(fit):
@@ -67,7 +67,7 @@ def test_stimuli_that_span_decades_get_a_log_axis(fit):
     study = fit("log-spaced", fix={"guess": 0.5})
     threshold = curve_of(study)[0].loc["threshold"]
     assert 0 < threshold["lower"] < 0.0083 < threshold["upper"] < 0.03
-    assert "log axis" in " ".join(study.run["notes"])
+    assert "log axis" in " ".join(study.run.notes)
     grid = study.curves.query("model == 'psychometric'")["stimulus"]
     np.testing.assert_allclose(grid, np.geomspace(0.001, 1, len(grid)))
 

@@ -28,7 +28,7 @@ def test_counts_equal_trial_rows_in_any_order(study):
     again = bodyself.fit(shuffled, "psychometric", by=["hand"])
     assert_same_results(again, study)
     pd.testing.assert_frame_equal(again.contrasts, study.contrasts, check_exact=True)
-    assert again.run["data_hash"] == study.run["data_hash"]
+    assert again.run.data_hash == study.run.data_hash
 
 
 def test_a_result_does_not_depend_on_who_else_is_there(study):
@@ -94,7 +94,7 @@ def test_a_prior_changes_the_evidence_and_is_recorded(prior):
     found = bodyself.fit(TABLE[:3], COIN, prior={"rate": prior}, pool=False)
     expected = betaln(20 + 17, 5 + 19) - betaln(20, 5)
     assert found.fits["log_evidence"][0] == pytest.approx(expected, abs=0.1)
-    run = json.loads(json.dumps(found.run))
+    run = json.loads(json.dumps(found.run.as_dict()))
     assert run["options"]["prior"] == {"rate": "Beta(20, 5)"}
     assert run["models"]["coin"]["parameters"]["rate"]["prior"] == "Beta(20, 5)"
 
@@ -110,8 +110,8 @@ def test_an_absent_input_is_set_or_takes_its_default_with_a_note():
         bodyself.fit(table, LINE, pool=False),
         bodyself.fit(table, LINE, set={"distance": 4}, pool=False),
     )
-    assert "took distance = 2 cm" in " ".join(usual.run["notes"])
-    assert far.run["notes"] == []
+    assert "took distance = 2 cm" in " ".join(usual.run.notes)
+    assert far.run.notes == []
     gains = [one.parameters["estimate"][0] for one in (usual, far)]
     np.testing.assert_allclose(gains, [24 / 12.25, 48 / 48.25], atol=0.05)
 

@@ -32,7 +32,7 @@ def test_a_continuous_response_has_the_conjugate_evidence():
     assert fit.trials == 5
     assert fit.log_evidence == pytest.approx(line_evidence(TABLE), abs=0.1)
     assert fit.log_evidence_laplace == pytest.approx(line_evidence(TABLE), abs=1e-3)
-    assert "without shift" in " ".join(study.run["notes"])
+    assert "without shift" in " ".join(study.run.notes)
 
 
 def test_missing_responses_are_masked_one_by_one_whoever_else_is_there():
@@ -88,6 +88,6 @@ def test_results_name_the_columns_that_the_table_had():
     table = counts()
     table = table.assign(same=table["trials"] - table["detected"]).drop(columns="detected")
     study = bodyself.fit(table, "psychometric")
-    assert list(study.run["responses"]) == ["same"]
-    assert study.run["responses"]["same"]["along"] == "delay"
+    assert list(study.run.responses) == ["same"]
+    assert study.run.responses["same"]["along"] == "delay"
     assert np.corrcoef(study.predictions["observed"], study.predictions["predicted"])[0, 1] > 0.8

@@ -44,10 +44,10 @@ def fit(
     keywords = options.keywords()
     with progress_bar() as progress:
         import bodyself
-        from bodyself.fitting.study import check_folder
+        from bodyself.fitting.study import Study
 
         if out:
-            check_folder(out)
+            Study.check_folder(out)
         study = bodyself.fit(
             data,
             model,

@@ -42,10 +42,10 @@ def illusion(
     fixed = {name: values[0] if len(values) == 1 else values for name, values in fixed.items()}
     with progress_bar() as progress:
         import bodyself
-        from bodyself.rubber_hand.result import check_illusion_folder
+        from bodyself.rubber_hand.result import Illusion
 
         if out:
-            check_illusion_folder(out)
+            Illusion.check_folder(out)
         result = bodyself.illusion(runs=runs, sweep=swept, set=fixed, seed=seed, progress=progress)
     deliver(
         out,

@@ -52,15 +52,15 @@ def explain(
 ) -> None:
     """Show the model's beliefs within a trial, as CSV or as a table and a figure."""
     import bodyself
-    from bodyself.simulation.beliefs import check_beliefs_folder, save_beliefs
+    from bodyself.simulation.beliefs import Beliefs
 
     keywords = options.keywords()
     if out:
-        check_beliefs_folder(out)
+        Beliefs.check_folder(out)
     beliefs = bodyself.explain(model, design, **keywords)
     if out:
         show_notes(beliefs)
-        save_beliefs(beliefs, out, {"model": model, "design": design, **keywords})
+        Beliefs(beliefs, {"model": model, "design": design, **keywords}).save(out)
         show(f"Saved in {out}: beliefs.csv and beliefs.png.")
     else:
         show_csv(beliefs)

@@ -41,12 +41,12 @@ def reproduce(
     options = {name: value for name, value in given.items() if value}
     with progress_bar() as progress:
         import bodyself
-        from bodyself.papers.reproduction import check_reproduction_folder
+        from bodyself.papers.reproduction import Reproduction
 
         if out:
-            check_reproduction_folder(out, paper)
+            Reproduction.check_folder(out, paper)
         result = bodyself.reproduce(paper, seed=seed, progress=progress, **options)
-    for sentence in result.run["notes"]:
+    for sentence in result.run.notes:
         note(sentence)
     deliver(
         out,

@@ -75,10 +75,10 @@ def power(
     with checkpoints(out, "power", model, design, keywords, simulating.range) as kept:
         with progress_bar() as progress:
             import bodyself
-            from bodyself.planning.result import check_power_folder
+            from bodyself.planning.result import Power
 
             if out:
-                check_power_folder(out)
+                Power.check_folder(out)
             result = bodyself.power(
                 model, design, checkpoint=kept, progress=progress, **keywords, **where
             )

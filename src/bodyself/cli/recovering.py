@@ -43,10 +43,10 @@ def recover(
     with checkpoints(out, "recover", names, datasets, by, seed, simulating.range, options) as kept:
         with progress_bar() as progress:
             import bodyself
-            from bodyself.recovery.result import check_recovery_folder
+            from bodyself.recovery.result import Recovery
 
             if out:
-                check_recovery_folder(out)
+                Recovery.check_folder(out)
             result = bodyself.recover(
                 models,
                 design,

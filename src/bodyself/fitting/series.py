@@ -49,20 +49,21 @@ class Series:
 
 
 def response_series(
-    predictions: pd.DataFrame, curves: pd.DataFrame, response: str, run: Mapping[str, Any]
+    predictions: pd.DataFrame,
+    curves: pd.DataFrame,
+    response: str,
+    by: Sequence[str],
+    about: Mapping[str, Any],
 ) -> Series:
-    """What to draw for `response`, from a study's `predictions`, `curves` and `run`."""
-    about = run["responses"][response]
+    """What to draw for `response`, which `about` describes as `Layout.described` does."""
     along = about["along"]
     predictions = predictions[predictions["response"] == response]
     # Every model's rows repeat the same observations.
-    first = predictions.groupby(["participant", *run["by"]], dropna=False)["model"].transform(
-        "first"
-    )
+    first = predictions.groupby(["participant", *by], dropna=False)["model"].transform("first")
     observed = predictions[predictions["model"] == first].dropna(subset="observed")
     fitted = curves[curves["response"] == response] if along else predictions
 
-    wanted = list(dict.fromkeys([*run["by"], *about["conditions"]]))
+    wanted = list(dict.fromkeys([*by, *about["conditions"]]))
     columns, answer = list(wanted), [response] * bool(about.get("levels"))
     while columns and len(observed[columns + answer].drop_duplicates()) > len(COLOURS):
         columns.remove(max(columns, key=lambda column: observed[column].nunique()))
