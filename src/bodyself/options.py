@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from math import isfinite, nan
+from math import isfinite
 from numbers import Real
 from typing import Any
 
@@ -62,6 +62,9 @@ class Option:
                 return [self.value(item.strip()) for item in text.split(self.separator)]
             return self.value(text)
         except ValueError:
+            if self.value is _finite:
+                subject = f"--{self.name} {name}".strip()
+                raise InputError(f"{subject} needs a number such as 0.5, not {text!r}.") from None
             raise self._misused(f"{name}={text}" if name else text) from None
 
     def _pairs(self, texts: Sequence[str]) -> dict[str, str]:
@@ -75,7 +78,9 @@ class Option:
             if cut < 0 or not name or not value:
                 raise self._misused(text)
             if pairs.setdefault(name, value) != value:
-                raise InputError(f"--{self.name} names {name!r} twice. Give it once, as {self.form}.")
+                raise InputError(
+                    f"--{self.name} names {name!r} twice. Give it once, as {self.form}."
+                )
         return pairs
 
     def _misused(self, text: str) -> InputError:
@@ -92,12 +97,16 @@ def finite_numbers(given: Mapping[str, Any]) -> dict[str, float]:
     numbers = {}
     for name, value in given.items():
         try:
-            numbers[name] = float(value)
+            numbers[name] = _finite(value)
         except (TypeError, ValueError):
-            numbers[name] = nan
-        if not isfinite(numbers[name]):
-            raise InputError(f"{name} must be a finite number, not {value!r}.")
+            raise InputError(f"{name} must be a finite number, not {value!r}.") from None
     return numbers
+
+
+def _finite(value: Any) -> float:
+    if not isfinite(float(value)):
+        raise ValueError(value)
+    return float(value)
 
 
 def _level(level: Any) -> str:
@@ -115,20 +124,54 @@ _ALL = [
     Option("yes", "V1,V2", "The responses that mean yes.", READING, separator=","),
     Option("no", "V1,V2", "The responses that mean no.", READING, separator=","),
     Option("unit", "ROLE=UNIT", "A column's unit, such as delay=s.", READING, True),
-    Option("missing", "[COLUMN=]V1,V2", "Your codes for a missing value.", READING, "sometimes", ","),
+    Option(
+        "missing", "[COLUMN=]V1,V2", "Your codes for a missing value.", READING, "sometimes", ","
+    ),
     Option("sheet", "NAME", "A sheet or MATLAB variable, or all.", READING),
     Option("vary", "PARAMETER=COLUMN", "One fit, with a value for each level.", MODEL, True),
-    Option("fix", "NAME=NUMBER", "Hold a parameter at a value.", MODEL, True, value=float),
+    Option("fix", "NAME=VALUE", "Hold a parameter at a value.", MODEL, True, value=_finite),
     Option("free", "NAME", "Estimate a parameter that is fixed.", MODEL, separator=","),
     Option("prior", "NAME=PRIOR", "Such as offset='Normal(0, 1)'.", MODEL, True),
-    Option("set", "NAME=NUMBER", "A parameter to simulate with, or an input the table lacks.", MODEL, True, value=float),
-    Option("level", "P", "How far up a curve its threshold is (default 0.5).", MODEL, repeated=False, value=float, check=_level),
-    Option("axis", "linear|log", "A curve's axis (default: as the stimuli are spaced).", MODEL, repeated=False, check=_axis),
+    Option(
+        "set",
+        "NAME=VALUE",
+        "A parameter to simulate with, or an input the table lacks.",
+        MODEL,
+        True,
+        value=_finite,
+    ),
+    Option(
+        "level",
+        "P",
+        "How far up a curve its threshold is (default 0.5).",
+        MODEL,
+        repeated=False,
+        value=_finite,
+        check=_level,
+    ),
+    Option(
+        "axis",
+        "linear|log",
+        "A curve's axis (default: as the stimuli are spaced).",
+        MODEL,
+        repeated=False,
+        check=_axis,
+    ),
     Option("like", "DIR", "Observers like a saved fit's.", SIMULATING, repeated=False),
-    Option("range", "NAME=LOW:HIGH", "Keep observers within this range.", SIMULATING, True, ":", value=float),
-    Option("scheduler", "ADDRESS", "Spread the work over a Dask cluster.", SIMULATING, repeated=False),
+    Option(
+        "range",
+        "NAME=LOW:HIGH",
+        "Keep observers within this range.",
+        SIMULATING,
+        True,
+        ":",
+        value=float,
+    ),
+    Option(
+        "scheduler", "ADDRESS", "Spread the work over a Dask cluster.", SIMULATING, repeated=False
+    ),
     # These belong to one command, which has their help.
-    Option("effect", "NAME=SIZE", by_name=True, value=float),
+    Option("effect", "NAME=SIZE", by_name=True, value=_finite),
     Option("participants", "whole numbers such as 10,20", separator=",", value=int),
     Option("trials", "whole numbers such as 10,20", separator=",", value=int),
 ]

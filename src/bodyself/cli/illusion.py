@@ -7,8 +7,9 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from bodyself.cli.options import Many, Seed, parse_pairs, whole
+from bodyself.cli.options import Many, Seed, whole
 from bodyself.cli.output import deliver, progress_bar
+from bodyself.options import Option
 
 
 def illusion(
@@ -37,8 +38,8 @@ def illusion(
     ] = None,
 ) -> None:
     """Simulate the rubber hand illusion: its onset, its share of the time, and the drift."""
-    swept = {name: _values(text) for name, text in parse_pairs("sweep", sweep).items()}
-    fixed = {name: _values(text) for name, text in parse_pairs("set", set).items()}
+    swept = Option("sweep", "NAME=V1,V2", by_name=True, value=_values).parse(sweep)
+    fixed = Option("set", "NAME=VALUE", by_name=True, value=_values).parse(set) or {}
     fixed = {name: values[0] if len(values) == 1 else values for name, values in fixed.items()}
     with progress_bar() as progress:
         import bodyself

@@ -13,12 +13,10 @@ from bodyself.cli.options import (
     Seed,
     Shared,
     Simulating,
-    parse_items,
-    parse_numbers,
     whole,
 )
 from bodyself.cli.output import deliver, progress_bar
-from bodyself.errors import InputError
+from bodyself.options import OPTIONS
 
 
 def power(
@@ -61,18 +59,18 @@ def power(
 ) -> None:
     """Find by simulation how many participants and trials it takes to detect an effect."""
     keywords = {
-        "effect": parse_numbers("effect", effect),
+        "effect": OPTIONS["effect"].parse(effect),
         "effect_sd": effect_sd,
         "groups": groups,
-        "participants": _counts("participants", participants),
-        "trials": _counts("trials", trials),
+        "participants": OPTIONS["participants"].parse(participants),
+        "trials": OPTIONS["trials"].parse(trials),
         "studies": studies,
         "by": by,
         "seed": seed,
         **options.keywords(),
     }
     where = simulating.keywords()
-    with checkpoints(out, "power", model, design, keywords, simulating.range) as kept:
+    with checkpoints(out, "power", model, design, keywords, where.get("range")) as kept:
         with progress_bar() as progress:
             import bodyself
             from bodyself.planning.result import Power
@@ -89,11 +87,3 @@ def power(
             saved="open report.html",
             unsaved="the tables and figures",
         )
-
-
-def _counts(option: str, texts: Many) -> list[int]:
-    try:
-        return [int(item) for item in parse_items(texts)]
-    except ValueError:
-        given = ",".join(texts or ())
-        raise InputError(f"--{option} takes whole numbers such as 10,20, not {given!r}.") from None

@@ -40,7 +40,9 @@ def recover(
     if not models:
         raise InputError("Give the models and then the design: bodyself recover MODEL design.csv")
     keywords = options.keywords() | simulating.keywords()
-    with checkpoints(out, "recover", names, datasets, by, seed, simulating.range, options) as kept:
+    with checkpoints(
+        out, "recover", names, datasets, by, seed, keywords | {"scheduler": None}
+    ) as kept:
         with progress_bar() as progress:
             import bodyself
             from bodyself.recovery.result import Recovery

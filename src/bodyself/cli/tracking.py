@@ -4,8 +4,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from bodyself.cli.options import Many, Reading, parse_pairs
+from bodyself.cli.options import Many
 from bodyself.cli.output import show_csv
+from bodyself.options import OPTIONS, Option
 
 
 def track(
@@ -45,7 +46,7 @@ def track(
     """Run the precision agent on recorded signals, and print its trace as CSV."""
     import bodyself
 
-    reading = Reading(
-        column=column, where=where, unit=unit, missing=missing, sheet=sheet
-    ).keywords()
-    show_csv(bodyself.track(signals, hypotheses=hypotheses, set=parse_pairs("set", set), **reading))
+    typed = {"column": column, "where": where, "unit": unit, "missing": missing, "sheet": sheet}
+    reading = {name: OPTIONS[name].parse(texts) for name, texts in typed.items()}
+    settings = Option("set", "NAME=VALUE", by_name=True).parse(set)
+    show_csv(bodyself.track(signals, hypotheses=hypotheses, set=settings, **reading))

@@ -112,9 +112,7 @@ def recover(
             for model, own in zip(setup.models, kept, strict=True)
         },
         trials=[min(sizes), max(sizes)],
-        responses={
-            part: one.unit for one in setup.models[0].kinds.values() for part in one.parts
-        },
+        responses={part: one.unit for one in setup.models[0].kinds.values() for part in one.parts},
         notes=setup.reading["notes"] + setup.notes,
         models={model.name: described(model) for model in setup.models},
     )

@@ -113,8 +113,6 @@ class SimulationRun(ModelRun):
         python = "\n".join([*comments, python_call(command, arguments, options)])
         if comments or len(paths) > 1 or not typable(options):
             return [python]
-        for name in ("participants", "trials"):
-            options[name] = ",".join(map(str, options.get(name, []))) or None
         return [shell_command(command, [*filter(None, call.models), *paths], options), python]
 
 

@@ -1,19 +1,21 @@
 """`reproduce attenuation`, from the two cohorts to the checks, tables and figures."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bodyself.data.reader import Data
 from bodyself.errors import InputError
+from bodyself.options import READING, checked
 from bodyself.papers.attenuation import analyses, checks, cohorts, tables
 from bodyself.papers.attenuation.analyses import Optimum
 from bodyself.papers.attenuation.figures import draw_figures
 from bodyself.papers.reproduction import Outcome
 from bodyself.runtime.scope import in_scope
 from bodyself.runtime.threads import in_threads
-from bodyself.setup.prepare import Options, Progress, as_list
+from bodyself.setup.prepare import Progress, as_list
 
 
 @in_scope
@@ -24,21 +26,13 @@ def attenuation(
     delay_data: Data | None = None,
     touch_data: Data | None = None,
     by: str | Sequence[str] | None = None,
-    column: Mapping[str, str] | None = None,
-    where: Mapping[str, object] | None = None,
-    yes: object = None,
-    no: object = None,
-    unit: Mapping[str, str] | None = None,
-    missing: object = None,
-    sheet: str | Sequence[str] | None = None,
+    **options: Any,
 ) -> Outcome:
     """An experiment without data is simulated. `by` splits `delay_data`; the rest are `read`'s."""
-    reading = Options(
-        column=column, where=where, yes=yes, no=no, unit=unit, missing=missing, sheet=sheet
-    )
+    reading = checked(options, READING)
     if by and delay_data is None:
         raise InputError("--by splits a table of delays. Give one with --delay-data.")
-    for name in [name for name, given in reading.items() if given is not None]:
+    for name in reading:
         if delay_data is None and touch_data is None:
             raise InputError(f"--{name} needs a table to read: --delay-data or --touch-data.")
     # Streams of their own, so that neither experiment changes with the other's data.
