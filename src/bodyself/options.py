@@ -1,4 +1,4 @@
-"""The options that several commands share: one record each, for the shell, Python and the report."""
+"""The shared options: one record each, which serves the shell, Python and the reports."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,9 +1,12 @@
+from functools import partial
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import lsq_linear, rosen, rosen_der, rosen_hess
 
 from bodyself.inference.mode import Score, hessians, maximise
+from bodyself.papers.attenuation.fitting import bounded_step
 
 
 def valley(points, problems):
@@ -36,8 +39,9 @@ def test_within_bounds_the_peak_is_that_of_bounded_least_squares(seed, size):
         return Score(-(errors**2).sum(1) / 2, errors @ matrix, bends)
 
     starts = np.vstack([low, high, random.uniform(low, high, (3, size))])
-    scale, bounds = random.uniform(0.5, 2, size), list(zip(low, high, strict=True))
-    _, values = maximise(squares, starts, scale, 1e-12, bounds)
+    scale = random.uniform(0.5, 2, size)
+    rule = partial(bounded_step, list(zip(low / scale, high / scale, strict=True)))
+    _, values = maximise(squares, starts, scale, 1e-12, rule=rule)
     least = lsq_linear(matrix, target, (low, high), "bvls", tol=1e-14).cost
     np.testing.assert_allclose(-values, least, atol=1e-8)
     assert (np.vstack(tried) >= low - 1e-15).all()

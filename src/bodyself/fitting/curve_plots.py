@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from bodyself.fitting.series import Series, response_series
 from bodyself.fitting.study_data import FitRun
-from bodyself.output.style import COLOURS, DASHES, FAINT, label_axes, new_figure, plain
+from bodyself.output.style import DASHES, FAINT, colour, label_axes, new_figure, plain
 
 MOST_PARTICIPANTS = 64
 PEOPLE_ACROSS, MODELS_ACROSS = 8, 5
@@ -54,10 +54,10 @@ def plot_group(axes: Axes, series: Series, model: str) -> Axes:
     """The mean over participants of the data, with its standard error, and of `model`'s curves."""
     points, lines = series.group_points(), series.group_lines()
     for condition, line in lines[lines["model"] == model].groupby("condition"):
-        axes.plot(line["x"], line["y"], color=COLOURS[condition])
+        axes.plot(line["x"], line["y"], color=colour(condition))
     for condition, rows in points.groupby("condition"):
         error = rows["error"].fillna(0)
-        axes.errorbar(rows["x"], rows["y"], error, fmt="o", ms=4, lw=1, color=COLOURS[condition])
+        axes.errorbar(rows["x"], rows["y"], error, fmt="o", ms=4, lw=1, color=colour(condition))
     if series.yes_no:
         axes.set_ylim(-0.04, 1.04)
     if series.log_ticks:
@@ -107,13 +107,13 @@ def plot_participants(
     axes.add_collection(
         LineCollection(
             [vertices[rows] for rows in curves.values()],
-            colors=[COLOURS[condition] for _, condition, _ in curves],
+            colors=[colour(condition) for _, condition, _ in curves],
             linestyles=[DASHES[models.index(model)] for model, _, _ in curves] or "solid",
             linewidths=1.1,
         )
     )
     x, y = tiled(points).T
-    axes.scatter(x, y, s=9, linewidths=0, color=[COLOURS[each] for each in points["condition"]])
+    axes.scatter(x, y, s=9, linewidths=0, color=[colour(each) for each in points["condition"]])
 
     for side, (axis, count) in enumerate([(axes.xaxis, across), (axes.yaxis, down)]):
         ticks = np.array(MaxNLocator(3, steps=[1, 2, 5, 10]).tick_values(low[side], high[side]))
@@ -151,7 +151,7 @@ def plot_participants(
 def condition_keys(series: Series) -> tuple[list[Line2D], list[str]]:
     """The entries of a legend of the conditions."""
     names = [plain(name, most=60) for name in series.conditions]
-    return [Line2D([], [], color=x, marker="o", ms=4) for x in COLOURS[: len(names)]], names
+    return [Line2D([], [], color=colour(i), marker="o", ms=4) for i in range(len(names))], names
 
 
 def _group_panels(part: SubFigure, series: Series, models: Sequence[str]) -> None:

@@ -123,8 +123,8 @@ def sample(
 
 
 def _learned(states: list[State]) -> Surrogate:
-    points, heights, gradients = map(np.array, zip(*(x.place for x in states), strict=True))
-    return Surrogate.of(points, heights, gradients, ~np.array([x.guessing for x in states]))
+    points, log_likelihoods, gradients = map(np.array, zip(*(x.place for x in states), strict=True))
+    return Surrogate.of(points, log_likelihoods, gradients, ~np.array([x.guessing for x in states]))
 
 
 def diagnose(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

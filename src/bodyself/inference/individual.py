@@ -91,9 +91,9 @@ def _fit(target: Target, trials: list[Trials], seed: int, maximum: bool) -> list
     search = Search(target, [Table.of(one) for one in trials], target.formula.prior_points(seed))
     # A table's random numbers depend on its own trials, and on nothing else.
     randoms = [np.random.default_rng([seed, int(one.fingerprint(), 16)]) for one in trials]
-    ends, heights = search.peaks()
-    peaks = np.arange(len(trials))[:, None], search.distinct(ends, heights, PEAKS)
-    at_peaks = zip(ends[peaks], heights[peaks], search.curvatures(ends[peaks]), strict=True)
+    ends, log_densities = search.peaks()
+    peaks = np.arange(len(trials))[:, None], search.distinct(ends, log_densities, PEAKS)
+    at_peaks = zip(ends[peaks], log_densities[peaks], search.curvatures(ends[peaks]), strict=True)
     samples = sample(
         [
             Posterior(target, one, partial(search.guess, *peak), search.wide(), random, seed)
@@ -111,9 +111,9 @@ def _fit(target: Target, trials: list[Trials], seed: int, maximum: bool) -> list
 
     draws, densest = map(np.array, zip(*in_threads(thin, range(len(trials))), strict=True))
     # The draws may have found a peak that every start missed, so climb from the best of them.
-    ends, heights = search.climb(np.hstack([ends[peaks][:, :1], densest]))
-    modes = np.take_along_axis(ends, heights.argmax(1)[:, None, None], axis=1)
-    laplace = heights.max(1) + search.log_volumes(modes)[:, 0]
+    ends, log_densities = search.climb(np.hstack([ends[peaks][:, :1], densest]))
+    modes = np.take_along_axis(ends, log_densities.argmax(1)[:, None, None], axis=1)
+    laplace = log_densities.max(1) + search.log_volumes(modes)[:, 0]
     if maximum:
         highest = maxima(search, modes[:, 0], draws, randoms)
     else:
@@ -125,7 +125,7 @@ def _fit(target: Target, trials: list[Trials], seed: int, maximum: bool) -> list
         else Fit(
             mode=modes[i, 0],
             draws=draws[i],
-            log_density_mode=heights[i].max(),
+            log_density_mode=log_densities[i].max(),
             log_likelihood=highest[i].log_likelihood,
             log_evidence=found.log_evidence,
             log_evidence_se=found.standard_error,

@@ -102,5 +102,5 @@ def _log_density(ordered: np.ndarray, points: np.ndarray) -> np.ndarray:
     tail = np.geomspace(0.005, 0.1, 5)
     levels = np.concatenate([tail, np.linspace(0.2, 0.8, 7), 1 - tail[::-1]])
     edges = np.interp(levels * len(ordered), np.arange(len(ordered)), ordered)
-    heights = np.log(np.diff(levels) / (np.diff(edges) + 1e-300))
-    return np.interp(points, (edges[1:] + edges[:-1]) / 2, heights)
+    log_densities = np.log(np.diff(levels) / (np.diff(edges) + 1e-300))
+    return np.interp(points, (edges[1:] + edges[:-1]) / 2, log_densities)

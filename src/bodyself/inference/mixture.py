@@ -97,5 +97,5 @@ class Mixture:
         constant = math.lgamma(power) - math.lgamma(FREEDOM / 2)
         constant -= dimensions / 2 * math.log(FREEDOM * math.pi)
         volumes = np.log(np.diagonal(self._roots, axis1=1, axis2=2)).sum(1)
-        heights = constant + np.log(self.shares) - volumes
-        return heights[:, None] - power * np.log(1 + distances / FREEDOM)
+        log_peaks = constant + np.log(self.shares) - volumes
+        return log_peaks[:, None] - power * np.log(1 + distances / FREEDOM)

@@ -5,7 +5,7 @@ almost free here: on the delay model, Optimistix's BFGS under `vmap` takes sever
 (`benchmarks/libraries.py`).
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,28 +27,38 @@ Objective = Callable[[np.ndarray, np.ndarray], Score]
 """From points, and the number of the problem that each belongs to, to their scores."""
 
 
+StepRule = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+"""From damped information matrices, gradients and points, in units of `scale`, to steps."""
+
+
+def newton_step(damped: np.ndarray, gradient: np.ndarray, points: np.ndarray) -> np.ndarray:
+    return shortened(np.linalg.solve(damped, gradient[..., None])[..., 0])
+
+
+def shortened(step: np.ndarray) -> np.ndarray:
+    return step / np.maximum(1, np.abs(step).max(1, keepdims=True) / LONGEST_STEP)
+
+
 def maximise(
     objective: Objective,
     starts: np.ndarray,
     scale: np.ndarray,
     tolerance: float,
-    bounds: Sequence[tuple[float, float]] = (),
     most_steps: int = MOST_STEPS,
+    rule: StepRule = newton_step,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Climb from each start to a maximum. Gives the points and their values (-inf on failure).
 
-    `scale` is a typical distance along each coordinate, and `bounds` the least and greatest value
-    of each. A climb ends when a step promises less than `tolerance`. No problem's path depends on
-    another's.
+    `scale` is a typical distance along each coordinate. A climb ends when a step promises less than
+    `tolerance`. No problem's path depends on another's.
     """
-    limits = np.transpose(bounds)[:, None] if bounds else None
     points = starts.copy()
     value, gradient, information = _scaled(objective(points, np.arange(len(points))), scale)
     damping = np.ones(len(points))
     active = np.flatnonzero(np.isfinite(value))
     for _ in range(most_steps):
-        room = None if limits is None else (limits - points[active]) / scale
-        step, promised = _step(gradient[active], information[active], damping[active], room)
+        here = points[active] / scale
+        step, promised = _step(gradient[active], information[active], damping[active], here, rule)
         going = np.abs(promised) > tolerance  # A step cut short by a bound may promise a loss.
         active, step, promised = active[going], step[going], promised[going]
         if not len(active):
@@ -67,7 +77,9 @@ def promised_gains(objective: Objective, points: np.ndarray, scale: np.ndarray) 
     """The gain that the first step of a fresh climb promises: next to 0 at a maximum."""
     value, gradient, information = _scaled(objective(points, np.arange(len(points))), scale)
     gains, valid = np.full(len(points), np.inf), np.isfinite(value)
-    gains[valid] = _step(gradient[valid], information[valid], np.ones(valid.sum()), None)[1]
+    gains[valid] = _step(gradient[valid], information[valid], np.ones(valid.sum()), points[valid])[
+        1
+    ]
     return gains
 
 
@@ -90,13 +102,13 @@ def hessians(objective: Objective, points: np.ndarray, scale: np.ndarray) -> np.
     return (found + found.mT) / 2
 
 
-def _next_damping(damping: np.ndarray, kept: np.ndarray, bend: np.ndarray) -> np.ndarray:
+def _next_damping(damping: np.ndarray, kept: np.ndarray, curvature: np.ndarray) -> np.ndarray:
     """Nielsen's rule: damp less after a step that `kept` much of its promise.
 
-    After a failure, damping far below the `bend` along the step would only repeat that step.
+    After a failure, damping far below the `curvature` along the step would only repeat that step.
     """
     less = damping * np.maximum(1 / 5, 1 - (2 * kept - 1) ** 3)
-    return np.where(kept > 0, less, np.maximum(4 * damping, bend))
+    return np.where(kept > 0, less, np.maximum(4 * damping, curvature))
 
 
 def _scaled(score: Score, scale: np.ndarray) -> Score:
@@ -108,36 +120,15 @@ def _scaled(score: Score, scale: np.ndarray) -> Score:
 
 
 def _step(
-    gradient: np.ndarray, information: np.ndarray, damping: np.ndarray, room: np.ndarray | None
+    gradient: np.ndarray,
+    information: np.ndarray,
+    damping: np.ndarray,
+    points: np.ndarray,
+    rule: StepRule = newton_step,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The damped Newton step, and the gain that the quadratic approximation promises for it."""
     # The floor keeps the system solvable on a ridge, where the information is singular.
     damping = damping + 1e-13 * np.trace(information, axis1=1, axis2=2) + 1e-30
     damped = information + damping[:, None, None] * np.eye(gradient.shape[1])
-    step = _solve(damped, gradient) if room is None else _solve_within(damped, gradient, *room)
-    step /= np.maximum(1, np.abs(step).max(1, keepdims=True) / LONGEST_STEP)
-    if room is not None:
-        step = np.clip(step, *room)
+    step = rule(damped, gradient, points)
     return step, (step * (gradient - (information @ step[..., None])[..., 0] / 2)).sum(1)
-
-
-def _solve(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    return np.linalg.solve(matrices, vectors[..., None])[..., 0]
-
-
-def _solve_within(
-    damped: np.ndarray, gradient: np.ndarray, below: np.ndarray, above: np.ndarray
-) -> np.ndarray:
-    """The step with some coordinates held on their bounds, which lie `below` and `above`.
-
-    Held are those that the gradient presses on a bound, and those that the step would then take
-    across one.
-    """
-
-    def holding(held: np.ndarray, at: Any) -> np.ndarray:
-        rows = np.where(held[..., None], np.eye(held.shape[1]), damped)
-        return _solve(rows, np.where(held, at, gradient))
-
-    pressed = np.where(gradient > 0, above, -below) < 1e-12
-    step = holding(pressed, 0)
-    return holding(pressed | (step < below) | (step > above), np.clip(step, below, above))

@@ -33,13 +33,13 @@ class Search:
         return screened[np.argsort(-densities, axis=1)[:, :STARTS]]
 
     def peaks(self) -> tuple[np.ndarray, np.ndarray]:
-        """Where the starts end, and how high.
+        """Where the starts end, and their log densities.
 
         Answers that push one peak into the prior's tail can usually be explained in other tails
         too, so such a table gets more starts, spread farther than the prior.
         """
-        ends, heights = self.climb(self.starts())
-        best = ends[np.arange(len(ends)), heights.argmax(1)]
+        ends, log_densities = self.climb(self.starts())
+        best = ends[np.arange(len(ends)), log_densities.argmax(1)]
         extreme = np.flatnonzero((np.abs(best - self.centre) / self.scale).max(1) > EXTREME)
         more = (
             np.repeat(best[:, None], FAR_STARTS, axis=1),
@@ -51,10 +51,10 @@ class Search:
             likelihoods = np.array([self.target.density(far, one)[0] for one in again.tables])
             starts = far[np.argsort(-likelihoods, axis=1)[:, :FAR_STARTS]]
             more[0][extreme], more[1][extreme] = again.climb(starts)
-        return np.hstack([ends, more[0]]), np.hstack([heights, more[1]])
+        return np.hstack([ends, more[0]]), np.hstack([log_densities, more[1]])
 
     def climb(self, starts: np.ndarray, prior_weight: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
-        """Where each start ends, and how high. Without the prior, it climbs the likelihood."""
+        """Where each start ends, and its log density. Without the prior, the likelihood's."""
         objective = self.target.objective(self.tables, starts.shape[1], score, prior_weight)
         # The likelihood's maximum may lie on a bound, which a climb nears ever more slowly.
         tolerance, steps = (1e-7, MOST_STEPS) if prior_weight else (1e-4, LIKELIHOOD_STEPS)
@@ -76,27 +76,29 @@ class Search:
 
     def log_volumes(self, points: np.ndarray) -> np.ndarray:
         """Laplace's ln sqrt(det(2π H⁻¹)), or NaN where a point is no proper peak."""
-        bends = np.linalg.eigvalsh(self.curvatures(points))
-        volumes = np.log(2 * np.pi / np.where(bends > 0, bends, np.nan)).sum(-1) / 2
+        eigenvalues = np.linalg.eigvalsh(self.curvatures(points))
+        volumes = np.log(2 * np.pi / np.where(eigenvalues > 0, eigenvalues, np.nan)).sum(-1) / 2
         return volumes + np.log(self.scale).sum()
 
-    def guess(self, ends: np.ndarray, heights: np.ndarray, curvatures: np.ndarray) -> Mixture:
+    def guess(self, ends: np.ndarray, log_densities: np.ndarray, curvatures: np.ndarray) -> Mixture:
         """Laplace's approximation at each of one table's peaks."""
-        if heights.max() == -np.inf:
+        if log_densities.max() == -np.inf:
             raise FloatingPointError("no start has a finite likelihood")
-        bends, axes = np.linalg.eigh(curvatures)
-        variances = 1 / np.maximum(bends, 0.5)  # No direction is much wider than the prior.
+        eigenvalues, axes = np.linalg.eigh(curvatures)
+        variances = 1 / np.maximum(eigenvalues, 0.5)  # No direction is much wider than the prior.
         shapes = (axes * variances[:, None]) @ axes.mT * np.outer(self.scale, self.scale)
-        shares = np.exp(np.maximum(heights - heights.max(), -50) / 2)
+        shares = np.exp(np.maximum(log_densities - log_densities.max(), -50) / 2)
         return Mixture(shares / shares.sum(), ends, shapes)
 
-    def distinct(self, ends: np.ndarray, heights: np.ndarray, count: int) -> np.ndarray:
+    def distinct(self, ends: np.ndarray, log_densities: np.ndarray, count: int) -> np.ndarray:
         """For each table, which `count` starts reached the highest distinct peaks.
 
         Where there are fewer peaks, the highest is repeated.
         """
         chosen = []
-        for points, order in zip(ends / self.scale, np.argsort(-heights, axis=1), strict=True):
+        for points, order in zip(
+            ends / self.scale, np.argsort(-log_densities, axis=1), strict=True
+        ):
             gaps = np.abs(points[order, None] - points[order]).max(-1)
             new = ~np.tril(gaps < 0.05, -1).any(1)
             chosen.append([*order[new], *[order[0]] * count][:count])

@@ -12,13 +12,13 @@ PIECES = 3  # Two mix worse and four no better, for their time, on the speech da
 
 
 class Surrogate(NamedTuple):
-    """ln likelihood ≈ height + gradient·d - d·curvature·d/2, at a distance d from the centre.
+    """ln likelihood ≈ intercept + gradient·d - d·curvature·d/2, at a distance d from the centre.
 
     Arrays are people × pieces × conditions × parameters. `overall` is each table's mean curvature.
     """
 
     centre: Any
-    height: Any
+    intercept: Any
     gradient: Any
     curvature: Any
     overall: Any
@@ -31,7 +31,11 @@ class Surrogate(NamedTuple):
 
     @classmethod
     def of(
-        cls, points: np.ndarray, heights: np.ndarray, gradients: np.ndarray, counted: np.ndarray
+        cls,
+        points: np.ndarray,
+        log_likelihoods: np.ndarray,
+        gradients: np.ndarray,
+        counted: np.ndarray,
     ) -> "Surrogate":
         """From draws × people × conditions of points, their log likelihoods and the gradients.
 
@@ -39,7 +43,9 @@ class Surrogate(NamedTuple):
         """
         points = np.where(counted[..., None, None], points, points[0])
         points, gradients = (np.moveaxis(x, 0, 2)[:, None] for x in (points, gradients))
-        heights = np.maximum(heights.sum(2), heights.sum(2).max(0) - 1e3).T[:, None]
+        log_likelihoods = np.maximum(log_likelihoods.sum(2), log_likelihoods.sum(2).max(0) - 1e3).T[
+            :, None
+        ]
         weights = _pieces(points[:, 0])
         # A last piece, of the whole path, gives the overall curvature.
         weights = np.concatenate([weights, np.ones_like(weights[:, :1])], axis=1)
@@ -50,9 +56,9 @@ class Surrogate(NamedTuple):
         moves = points - centre
         curvature = _curvature(moves * each.mT, moves, gradients)
         quadratic = ((gradient - moves @ curvature / 2) * moves).sum((2, 4))
-        height = (weights * (heights - quadratic)).sum(-1)
+        intercept = (weights * (log_likelihoods - quadratic)).sum(-1)
         centre, gradient = centre[:, :-1, :, 0], gradient[:, :-1, :, 0]
-        return cls(centre, height[:, :-1], gradient, curvature[:, :-1], curvature[:, -1])
+        return cls(centre, intercept[:, :-1], gradient, curvature[:, :-1], curvature[:, -1])
 
 
 def _pieces(points: np.ndarray) -> np.ndarray:

@@ -217,11 +217,11 @@ def _jump(
     def pieces(points: Array) -> tuple[Array, Array]:
         """Each piece's log likelihood, and how far the point is from its posterior's centre."""
         away = points[:, None] - surrogate.centre
-        bent = _times(surrogate.curvature, away)
-        height = surrogate.height + ((surrogate.gradient - bent / 2) * away).sum((2, 3))
-        slope = (surrogate.gradient - bent).reshape(*height.shape, -1)
+        curved = _times(surrogate.curvature, away)
+        value = surrogate.intercept + ((surrogate.gradient - curved / 2) * away).sum((2, 3))
+        slope = (surrogate.gradient - curved).reshape(*value.shape, -1)
         pull = jnp.pad(_times(flat.mT[:, None], slope), [(0, 0), (0, 1), (0, 0)])
-        return jnp.column_stack([height, if_guessing]), _times(whitening, standard[:, None] - pull)
+        return jnp.column_stack([value, if_guessing]), _times(whitening, standard[:, None] - pull)
 
     def log_error(place: Place) -> Array:
         exact = jnp.logaddexp(place.log_likelihood.sum(1), if_guessing)
@@ -231,10 +231,10 @@ def _jump(
         below = jnp.cumsum(jax.nn.softmax(log_weights), axis=1)[:, :-1] < uniform[:, None]
         return jax.nn.one_hot(below.sum(1), log_weights.shape[1])[..., None]
 
-    heights, residuals = pieces(place.points)
+    log_likelihoods, residuals = pieces(place.points)
     volumes = jnp.log(jnp.diagonal(whitening, axis1=-2, axis2=-1)).sum(-1)
-    source = chosen(heights, noise.uniform[2])
-    target = chosen(heights + volumes + (residuals**2).sum(-1) / 2, noise.uniform[3])
+    source = chosen(log_likelihoods, noise.uniform[2])
+    target = chosen(log_likelihoods + volumes + (residuals**2).sum(-1) / 2, noise.uniform[3])
     turned = jnp.cos(angle) * (source * residuals).sum(1) + jnp.sin(angle) * noise.normal
     change = (target * _times(whitening.mT, turned[:, None] - residuals)).sum(1)
     there = evaluate(place.points + _times(flat, change).reshape(place.points.shape))
@@ -244,9 +244,9 @@ def _jump(
 
 def _whitening(basis: Array, curvature: Array) -> Array:
     """The inverse Cholesky factor of the standard variables' posterior precision."""
-    bent = curvature @ basis
-    flat, bent = (x.reshape(*x.shape[:-3], -1, x.shape[-1]) for x in (basis, bent))
-    precision = jnp.eye(flat.shape[-1]) + flat.mT @ bent
+    curved = curvature @ basis
+    flat, curved = (x.reshape(*x.shape[:-3], -1, x.shape[-1]) for x in (basis, curved))
+    precision = jnp.eye(flat.shape[-1]) + flat.mT @ curved
     identity = jnp.broadcast_to(jnp.eye(flat.shape[-1]), precision.shape)
     return solve_triangular(jnp.linalg.cholesky(precision), identity, lower=True)
 

@@ -74,10 +74,10 @@ def score(formula: Formula, point: Array, table: Table, prior_weight: Array) -> 
     def slopes(x: Array) -> tuple[Array, Array]:  # The priors are independent.
         return jax.jvp(formula.log_priors, (x,), (jnp.ones_like(x),))
 
-    (log_priors, slope), (_, bend) = jax.jvp(slopes, (point,), (jnp.ones_like(point),))
+    (log_priors, slope), (_, curvature) = jax.jvp(slopes, (point,), (jnp.ones_like(point),))
     value = log_likelihood(terms, table) + prior_weight * log_priors.sum()
     gradient = prior_weight * slope
-    information = prior_weight * jnp.diag(jnp.maximum(-bend, 0))
+    information = prior_weight * jnp.diag(jnp.maximum(-curvature, 0))
     for response in sorted(formula.responses, key=lambda one: one.name):
         name, counts = response.name, table.counts[response.name]
         weights = counts.sum(0) * response.chances(terms[name])

@@ -110,3 +110,7 @@ def level_names(
         )
         for row in levels[list(columns)].astype(object).to_numpy()
     ]
+
+
+def colour(place: int) -> str:
+    return COLOURS[place % len(COLOURS)]

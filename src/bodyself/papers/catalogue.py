@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from bodyself.errors import unknown
+from bodyself.options import READING, in_groups
 from bodyself.output.record import as_json
 from bodyself.papers.attenuation.paper import attenuation
 from bodyself.papers.ownership import ownership
@@ -32,9 +33,11 @@ def reproduce(
     """Redraw the figures of `paper` by simulation, and check its claims. `options` are its own."""
     if str(paper) not in PAPERS:
         raise unknown("paper", str(paper), PAPERS)
-    known = signature(PAPERS[paper]).parameters
-    for name in options.keys() - known.keys():
-        raise unknown("option", name, known)
+    known = set(signature(PAPERS[paper]).parameters)
+    if "options" in known:  # It reads tables.
+        known = known - {"options"} | {option.name for option in in_groups(READING)}
+    for name in options.keys() - known:
+        raise unknown("option", name, sorted(known))
     check_seed(seed)
     checks, tables, figures, notes, remarks = PAPERS[paper](
         seed=seed, progress=progress or (lambda label, done, total: None), **options

@@ -1,8 +1,8 @@
 """The paper's costs as an objective for `maximise`, for all participants and starts at once."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from jax import Array
 
-from bodyself.inference.mode import Score, maximise
+from bodyself.inference.mode import Score, maximise, newton_step, shortened
 from bodyself.papers.attenuation.costs import Protocol
 from bodyself.runtime.batches import in_batches
 from bodyself.runtime.threads import cores, in_threads
@@ -37,12 +37,14 @@ def minimise_cost(protocol: Protocol, rows: pd.DataFrame, starts: np.ndarray) ->
     tables, each, size = starts.shape
     padded, _ = _padded(protocol, rows)
 
+    rule = partial(bounded_step, protocol.bounds) if protocol.bounds else newton_step
+
     def climb(own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         def objective(points: np.ndarray, problems: np.ndarray) -> Score:
             return _evaluate(protocol, points, padded, own[problems] // each)[0]
 
         flat = starts.reshape(-1, size)[own]
-        return maximise(objective, flat, np.ones(size), TOLERANCE, protocol.bounds)
+        return maximise(objective, flat, np.ones(size), TOLERANCE, rule=rule)
 
     shares = np.array_split(np.arange(tables * each), min(cores(), tables))
     points, values = map(np.concatenate, zip(*in_threads(climb, shares), strict=True))
@@ -92,7 +94,7 @@ def _evaluate(
 def _scores(protocol: Protocol, points: Array, tables: Mapping[str, Array]) -> tuple[Score, Array]:
     """Minus the cost, with its Gauss-Newton information; and the probabilities of detection.
 
-    At its minimum, each term of either cost bends by p(1 - p) along its own log odds. Inside, the
+    At its minimum, a term of either cost has curvature p(1 - p) in its own log odds. Inside, the
     batch is the last axis, along which the processor vectorises.
     """
 
@@ -106,7 +108,30 @@ def _scores(protocol: Protocol, points: Array, tables: Mapping[str, Array]) -> t
     jacobian, odds = jax.jacfwd(log_odds, has_aux=True)(jnp.zeros(points.shape[1]))
     terms, slopes = jax.jvp(costs, (odds,), (jnp.ones_like(odds),))
     rates = jax.nn.sigmoid(odds)
-    bends = tables["weight"] * rates * jax.nn.sigmoid(-odds)
+    curvatures = tables["weight"] * rates * jax.nn.sigmoid(-odds)
     gradient = (slopes[..., None] * jacobian).sum((0, 1, 2))
-    information = jnp.einsum("tcgbi,tcgb,tcgbj->bij", jacobian, bends, jacobian)
+    information = jnp.einsum("tcgbi,tcgb,tcgbj->bij", jacobian, curvatures, jacobian)
     return Score(-terms.sum((0, 1, 2)), -gradient, information), rates[0].T
+
+
+def bounded_step(
+    bounds: Sequence[tuple[float, float]],
+    damped: np.ndarray,
+    gradient: np.ndarray,
+    points: np.ndarray,
+) -> np.ndarray:
+    """The step with some coordinates held on their `bounds`.
+
+    Held are those that the gradient presses on a bound, and those that the step would then take
+    across one.
+    """
+    below, above = np.transpose(bounds)[:, None] - points
+
+    def holding(held: np.ndarray, at: Any) -> np.ndarray:
+        rows = np.where(held[..., None], np.eye(held.shape[1]), damped)
+        return np.linalg.solve(rows, np.where(held, at, gradient)[..., None])[..., 0]
+
+    pressed = np.where(gradient > 0, above, -below) < 1e-12
+    step = holding(pressed, 0)
+    step = holding(pressed | (step < below) | (step > above), np.clip(step, below, above))
+    return np.clip(shortened(step), below, above)
