@@ -49,8 +49,7 @@ def log_terms(formula: Formula, point: Array, table: Table) -> dict[str, Array]:
     def score(response: Response, predicted: Any) -> Array:
         return response.log_prob(predicted, table.outcomes.get(response.name, response.outcomes))
 
-    terms = formula.measure(score, formula.values(point), table.design)
-    return {name: terms[name] for name in table.counts}
+    return formula.measure(score, formula.values(point), table.design)
 
 
 def log_likelihood(terms: Mapping[str, Array], table: Table) -> Array:

@@ -121,10 +121,8 @@ class Model:
 
     def predicting(self, response: Response) -> Response:
         """This model's own account of a response, which it may know only by its complement."""
-        if response.name in self.responses:
-            return self.kinds[response.name]
-        own = self.kinds[response.column.complement]
-        return replace(own, column=replace(own.column, complement=response.name)).alias() or own
+        known = [x for one in self.kinds.values() for x in (one, one.alias()) if x]
+        return next(one for one in known if one.name == response.name)
 
     def name_in(self, cell: Mapping[str, str], parameter: str) -> str:
         """What a parameter is called at the levels of `cell`: `sigma`, or `sigma[noise=high]`."""

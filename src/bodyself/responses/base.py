@@ -87,6 +87,11 @@ class Response(ABC):
         return {self.name: ""}
 
     @property
+    def names(self) -> list[str]:
+        """Its own, and that of any `alias`."""
+        return [one.name for one in (self, self.alias()) if one]
+
+    @property
     def source(self) -> str:
         """The name under which the model predicts it."""
         return self.name

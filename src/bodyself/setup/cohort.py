@@ -1,6 +1,6 @@
 """A study's trials: who gave which responses at which rows of the design."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -65,7 +65,7 @@ class Cohort:
 
     def fingerprints(self) -> list[str]:
         """A hash of each table's responses by stimulus, the same whichever models are fitted."""
-        names = sorted(min(one.name, one.column.complement or one.name) for one in self.responses)
+        names = sorted(min(one.names) for one in self.responses)
         pooled = self.trials.pooled([STIMULUS], names)
         return [one.fingerprint() for one in pooled.split(len(self.tables))]
 
@@ -91,11 +91,9 @@ def seen_by(model: Model, trials: Trials) -> Trials:
 def shared_responses(models: Sequence[Model]) -> list[Response]:
     """The first model's responses, which must be those of all, if under their other names."""
     first = models[0]
-    pairs = [(name, x.complement) for m in models for name, x in m.responses.items()]
-    other = {x: y for pair in pairs if all(pair) for x, y in (pair, pair[::-1])}
 
-    def explained(model: Model) -> Mapping[str, object]:
-        return {min(x, other.get(x, x)): (y.pools, y.levels) for x, y in model.kinds.items()}
+    def explained(model: Model) -> set[object]:
+        return {(frozenset(x.names), x.pools, x.levels) for x in model.kinds.values()}
 
     for model in models:
         if explained(model) != explained(first):
@@ -104,10 +102,7 @@ def shared_responses(models: Sequence[Model]) -> list[Response]:
                 f"{' and '.join(model.responses)}. Evidence can be compared only on the same "
                 "responses, of the same kinds and levels, so fit them separately."
             )
-    return [
-        replace(one, column=replace(one.column, complement=other.get(name, "")))
-        for name, one in first.kinds.items()
-    ]
+    return list(first.kinds.values())
 
 
 def _given(setup: Setup, response: Response, dataset: np.ndarray, blank: bool) -> Given:
