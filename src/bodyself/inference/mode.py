@@ -90,16 +90,16 @@ def hessians(objective: Objective, points: np.ndarray, scale: np.ndarray) -> np.
     """
 
     def gradients(steps: np.ndarray) -> np.ndarray:
-        flat = steps.reshape(len(scale), -1).T * scale
-        found = objective(
-            np.vstack(list(points[:, None] + flat)), np.arange(len(points)).repeat(len(flat))
-        )
-        return found.gradient.reshape(len(points), len(flat), -1).mT.reshape(-1, *steps.shape[1:])
+        """From parameters × ... to (problems and parameters) × ..."""
+        around = points[:, None] + steps.reshape(len(scale), -1).T
+        problems = np.arange(len(points)).repeat(around.shape[1])
+        found = objective(np.concatenate(around), problems).gradient.reshape(around.shape)
+        return found.mT.reshape(-1, *steps.shape[1:])
 
     with np.errstate(invalid="ignore"):
-        found = jacobian(gradients, np.zeros(len(scale)), order=2, maxiter=1, initial_step=1e-5).df
-    found = found.reshape(*points.shape, -1) / scale
-    return (found + found.mT) / 2
+        found = jacobian(gradients, 0 * scale, order=2, maxiter=1, initial_step=1e-5 * scale).df
+        hessian = found.reshape(*points.shape, -1)
+        return (hessian + hessian.mT) / 2
 
 
 def _next_damping(damping: np.ndarray, kept: np.ndarray, curvature: np.ndarray) -> np.ndarray:
