@@ -83,7 +83,7 @@ def test_the_whole_model_agrees_with_nuts_on_a_skewed_and_a_bounded_quantity(flo
 
         def sds(name, *shape):
             own = numpyro.sample(f"{name} each", HalfNormal(scale).expand([*shape, 2]))
-            return factor(f"{name} factor", 2) * own
+            return factor(f"{name} factor", 2, 1, 2) * own
 
         own, difference = normal("own", 2, 2), jnp.array([1, 5 * factor("floors")])
         means = centre + scale * normal("shared") + difference * (own - own.mean((0, 1))) / 2**0.5

@@ -115,7 +115,7 @@ def _population(population: pd.DataFrame, run: FitRun) -> list[str]:
         "In the population, each parameter had a mean for each condition and varied normally "
         "between participants and between a participant's conditions, on its unconstrained scale, "
         "with a standard deviation for each group and condition. Means had normal priors as wide "
-        "as the parameter's own, and standard deviations half-normal ones, with a shared "
+        "as the parameter's own, and standard deviations half-normal ones, with a "
         "log-uniform scale where a parameter had several of one kind. Four Markov chains "
         "sampled this hierarchical model, and results with R-hat above 1.05 or under 100 effective "
         "draws were not reported."
