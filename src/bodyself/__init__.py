@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from bodyself.agent.hypotheses import Hypotheses as Hypotheses
     from bodyself.copying import examples as examples
-    from bodyself.data import read as read
     from bodyself.errors import InputError as InputError
     from bodyself.fitting.comparison import compare as compare
     from bodyself.fitting.fit import fit as fit
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
     from bodyself.rubber_hand.illusion import illusion as illusion
     from bodyself.setup.catalogue import check_model as check_model
     from bodyself.setup.catalogue import models as models
+    from bodyself.setup.reading import read as read
     from bodyself.simulation.simulate import explain as explain
     from bodyself.simulation.simulate import predict as predict
     from bodyself.simulation.simulate import simulate as simulate
@@ -36,7 +36,6 @@ if TYPE_CHECKING:
 _HOMES = {
     "agent.hypotheses": ["Hypotheses"],
     "copying": ["examples"],
-    "data": ["read"],
     "errors": ["InputError"],
     "fitting.comparison": ["compare"],
     "fitting.fit": ["fit"],
@@ -48,6 +47,7 @@ _HOMES = {
     "reporting": ["report"],
     "rubber_hand.illusion": ["illusion"],
     "setup.catalogue": ["check_model", "models"],
+    "setup.reading": ["read"],
     "simulation.simulate": ["explain", "predict", "simulate"],
     "tracking.agent": ["Agent"],
     "tracking.track": ["track"],

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bodyself.data import delimited, encoding, place, ranking, read
+from bodyself import read
+from bodyself.data import place
 from bodyself.errors import InputError
 
 TRIALS = "delay,detected\n0,0\n250,1\n"
@@ -19,24 +20,6 @@ def write(folder, files):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(content, encoding="utf-8")
     return folder
-
-
-def outcome(path):
-    try:
-        table = read(path)
-    except InputError as error:
-        return str(error)
-    return table.to_csv(), table.dtypes.tolist(), table.attrs
-
-
-def as_if_large(path):
-    """The outcome by the route that a long file takes."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(encoding, "LARGE", 0)
-        patch.setattr(delimited, "LARGE", 0)
-        patch.setattr(encoding, "PIECE", 9)
-        patch.setattr(ranking, "BLOCK", 3)
-        return outcome(path)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +56,7 @@ def test_a_bids_tree_gives_only_its_events(tmp_path):
 def test_each_file_has_its_own_header(tmp_path):
     write(tmp_path, {"a.csv": TRIALS, "b.csv": "Title\nSame;SOA (s)\nyes;0\nno;0,25\n"})
     table = read(tmp_path)
-    assert table[["delay", "detected"]].to_numpy().tolist() == [[0, 0], [250, 1]] * 2
+    assert table[["delay", "same"]].to_numpy().tolist() == [[0, 1], [250, 0]] * 2
     assert place(table, 3) == f"{tmp_path / 'b.csv'}, row 4"
 
 
@@ -143,7 +126,6 @@ def test_any_dialect_gives_the_same_trials(
     csv.writer(content, delimiter=separator, lineterminator=ending, quoting=quoting).writerows(rows)
     path = tmp_path_factory.getbasetemp() / "dialect.csv"
     path.write_bytes(content.getvalue().encode(codec))
-    assert as_if_large(path) == outcome(path)
     table = read(path)
     assert list(table[["participant", "delay", "detected"]].itertuples(index=False)) == trials
     assert table.attrs["reading"]["left_out"] == {}
@@ -160,7 +142,6 @@ def test_a_damaged_file_is_read_soundly_or_refused_by_name(tmp_path_factory, edi
         content = content[:start] + new + content[start + length :]
     path = tmp_path_factory.getbasetemp() / "damaged.csv"
     path.write_bytes(content)
-    assert as_if_large(path) == outcome(path)
     try:
         table, message = read(path), ""
     except InputError as error:
@@ -189,7 +170,7 @@ def test_a_long_row_is_refused_where_pandas_starts_a_block(tmp_path):
 
 
 @pytest.mark.parametrize("start", ["", "\ufeffStudy 1\r\n"])
-def test_a_file_that_is_parsed_on_several_cores_keeps_its_names_and_row_numbers(tmp_path, start):
+def test_a_long_file_keeps_its_names_and_row_numbers(tmp_path, start):
     rows, path = 300_000, tmp_path / "a.csv"
     content = f"{start}subject,delay,same\r\n" + "007,50,1\r\n" * rows + "Zoë,0,0\r\n" * rows
     last = 2 * rows + 2 + bool(start)

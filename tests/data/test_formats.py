@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.io import savemat
 
-from bodyself.data import place, read
+from bodyself import read
+from bodyself.data import place
 from bodyself.data.plain import read_plain
 from bodyself.errors import InputError
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from bodyself.data import read
+from bodyself import read
 from bodyself.errors import InputError
 
 INPUTS = Path(__file__).parent / "inputs"
@@ -29,18 +29,16 @@ def clean():
 def test_each_form_gives_the_clean_trials(name, clean):
     table = read(INPUTS / name, **SAME_TRIALS[name])
     assert table[COLUMNS].to_numpy().tolist() == clean.to_numpy().tolist()
-    assert (table["stimulus"] == table["delay"]).all()
-    assert (table["same"] == 1 - table["detected"]).all()
+    assert {"stimulus", "same"}.isdisjoint(table)
+    assert table.attrs["reading"]["roles"]["stimulus"] == "delay"
     assert (table["trials"] == 1).all()
 
 
 @pytest.mark.parametrize("name", [*SAME_TRIALS, "counts.csv"])
 def test_reading_again_changes_nothing(name):
-    options = SAME_TRIALS.get(name, {})
-    table = read(INPUTS / name, **options)
-    for again in read(table), read(table, **options):
-        pd.testing.assert_frame_equal(again, table)
-        assert again.attrs == json.loads(json.dumps(table.attrs))
+    table = read(INPUTS / name, **SAME_TRIALS.get(name, {}))
+    pd.testing.assert_frame_equal(read(table), table)
+    assert table.attrs == json.loads(json.dumps(table.attrs))
 
 
 def test_counts_are_the_clean_trials_pooled(clean):

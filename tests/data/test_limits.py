@@ -21,13 +21,14 @@ from bodyself.errors import InputError
 CAPPED = """
 import resource, sys
 import pyarrow.parquet, python_calamine, scipy.io
-from bodyself.data import read
+from bodyself.data.rules import Rules
+from bodyself.data.sources import load
 from bodyself.errors import InputError
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 400_000_000,) * 2)
 for path in sys.argv[1:]:
     try:
-        read(path)
+        load(path, Rules(), {}, None)
     except InputError as error:
         print(error)
 """

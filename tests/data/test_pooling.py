@@ -3,12 +3,12 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
+from bodyself.data.ranking import BLOCK
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bodyself.data.groups import distinct_rows
 from bodyself.data.pooling import Trials
-from bodyself.data.ranking import BLOCK
 
 trial = st.tuples(st.integers(0, 2), st.sampled_from([-1.5, -0.0, 0.0, 83.0]), st.integers(0, 1))
 tables = st.lists(trial, min_size=1, max_size=40)

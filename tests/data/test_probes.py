@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from bodyself.data import read
+from bodyself import read
 
 ROLES = ["probe_hz", "texture_hz", "intensity"]
 
@@ -34,4 +34,4 @@ def test_empty_cells_of_catch_trials_and_rest_are_zero_and_the_notes_say_so():
     assert table[ROLES].fillna(-1).to_numpy().tolist() == filled
     notes = table.attrs["reading"]["notes"]
     assert "An empty texture_hz was read as 0: rest (1 of the rows)." in notes
-    assert read(table).attrs["reading"]["notes"] == notes
+    pd.testing.assert_frame_equal(read(table), table)

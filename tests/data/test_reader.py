@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bodyself.data import answers, find, labels, numbers, place, read
+from bodyself import read
+from bodyself.data import find, labels, numbers, place
+from bodyself.data.coding import answers
 from bodyself.errors import InputError
+from bodyself.setup.prepare import prepare
 
 
 @pytest.fixture
@@ -39,17 +42,18 @@ def table():
         ("delay;x 8,333;a 16,667;a 100;a", {}, "delay", [8.333, 16.667, 100]),
         ("delay,real 1,50", {"column": {"delay": "real"}}, "delay_original", [1]),
         ("delay,stimulus 50,3", {}, "stimulus", [3]),
-        ("delay 0.05", {"column": {"stimulus": "delay"}}, "stimulus", [50]),
+        ("delay 0.05", {"column": {"stimulus": "delay"}}, "delay", [50]),
         ("Drift~(mm),x 15,a", {}, "drift", [1.5]),
         ("db,x 15,a", {"column": {"intensity": "db"}}, "intensity", [15]),
-        ("same,x TRUE,a false,a n/a,a Yes,a", {}, "detected", [0, 1, 0]),
-        ("detected 1 0", {"column": {"same": "detected"}}, "detected", [0, 1]),
+        ("same,x TRUE,a false,a n/a,a Yes,a", {}, "same", [1, 0, 1]),
+        ("detected 1 0", {"column": {"same": "detected"}}, "same", [1, 0]),
         ("detected 1 0", {"yes": 0}, "detected", [0, 1]),
         ("detected J f 99", {"yes": "j", "no": "f"}, "detected", [1, 0]),
         ("detected none some", {"no": "none"}, "detected", [0, 1]),
         ("same,drift 1, ,2 ,", {}, "drift", [np.nan, 2]),
-        ("same,drift 1, ,2", {}, "detected", [0, np.nan]),
-        ("same,trials 3,8 0,0 ,", {}, "detected", [5]),
+        ("same,drift 1, ,2", {}, "same", [1, np.nan]),
+        ("same,detected 1, ,1", {}, "same", [1, 0]),
+        ("same,trials 3,8 0,0 ,", {}, "same", [3]),
         ("delay,x 50,1.0 60,2 70,1", {"where": {"X": "1"}}, "delay", [50, 70]),
         ("sub,delay 007,50 7,60", {"where": {"sub": 7}}, "delay", [60]),
         ("sub,delay 007,50 8,60", {"where": {"participant": 7}}, "delay", [50]),
@@ -98,6 +102,7 @@ def test_reads(load, lines, options, column, expected):
         ("same a b c", {"yes": "a"}, "both --yes and --no"),
         ("same a b", {"yes": "c"}, "never holds 'c'"),
         ("same a b", {"yes": "a", "no": "A"}, "in both"),
+        ("delay,key 50,j", {"yes": "j"}, "no column of answers"),
         ("same,x n/a,a", {}, "No row .* no answer"),
         ("same,detected 1,1", {}, "not the opposite"),
         ("sub,same a,1 ,1", {}, "row 3: column 'sub' is empty"),
@@ -117,7 +122,7 @@ def test_a_dataframe_is_left_as_it_was():
     table = read(frame)
     pd.testing.assert_frame_equal(frame, before)
     assert frame.attrs == {}
-    assert table.to_numpy().tolist() == [["1", 100, 100, 0, 1, 1]]
+    assert table.to_numpy().tolist() == [["1", 100, 1, 1]]
     assert table.attrs["reading"]["roles"]["participant"] == "none"
 
 
@@ -128,7 +133,7 @@ def test_the_index_of_grouped_counts_is_read():
 
 
 def test_a_second_reading_filters_further_and_keeps_places(table):
-    again = read(table, where={"subject": 2})
+    again = read(table, where={"participant": 2})
     assert again["delay"].tolist() == [400]
     assert place(again, 0) == "the table, row 2"
     assert again.attrs["reading"]["left_out"] == {"not selected by --where": 2}
@@ -137,14 +142,15 @@ def test_a_second_reading_filters_further_and_keeps_places(table):
 
 def test_short_delays_are_not_converted_twice():
     table = read(pd.DataFrame({"delay": [0.0005, 0.002]}))
-    assert read(table)["delay"].tolist() == [0.5, 2]
+    with pytest.raises(InputError, match="seconds or milliseconds"):
+        read(table)
+    assert read(table, unit={"delay": "ms"})["delay"].tolist() == [0.5, 2]
 
 
-def test_a_second_reading_cannot_undo_the_first(table):
+@pytest.mark.parametrize("unit", ["s", "us"])
+def test_a_second_reading_does_not_convert_again(table, unit):
     with pytest.raises(InputError, match="in ms already"):
-        read(table, unit={"delay": "us"})
-    with pytest.raises(InputError, match="decoded already"):
-        read(table, yes=0)
+        read(table, unit={"delay": unit})
 
 
 def test_the_response_can_be_named_in_a_second_reading(load):
@@ -155,7 +161,7 @@ def test_the_response_can_be_named_in_a_second_reading(load):
 @pytest.mark.parametrize("rows", [slice(None), slice(1, 2)])
 def test_the_stimulus_follows_changed_delays(table, rows):
     table = table.iloc[rows].assign(delay=lambda t: t["delay"] + 7)
-    assert read(table)["stimulus"].tolist() == table["delay"].tolist()
+    assert prepare(table, ["psychometric"], {}).design["stimulus"].tolist() == list(table["delay"])
 
 
 def test_a_stimulus_set_by_the_user_stays(table):
@@ -165,20 +171,14 @@ def test_a_stimulus_set_by_the_user_stays(table):
 
 def test_changed_answers_do_not_leave_a_stale_complement(table):
     changed = table.assign(detected=[1.0, 1.0, 0.0])
-    with pytest.raises(InputError, match="not the opposite"):
-        read(changed)
-    for mended in (
-        read(changed, column={"detected": "detected"}),
-        read(changed.drop(columns="same")),
-    ):
-        assert mended["same"].tolist() == [0, 0, 1]
+    assert prepare(changed, ["bci"], {}).answers("same").tolist() == [0, 0, 1]
 
 
 def test_helpers_for_a_models_own_columns(load):
-    table = load("SOA;Force;Block;Choice 50;0,5;1;l 60;n/a;1,0;r 70;2;2;", yes="r")
-    assert [find(table, name) for name in ("soa", "force", "mass")] == ["delay", "Force", None]
+    table = load("SOA;Force;Block;Choice 50;0,5;1;l 60;n/a;1,0;r 70;2;2;")
+    assert [find(table, name) for name in ("DELAY", "force", "mass")] == ["delay", "Force", None]
+    assert find(table, "soa", {"SOA": "delay"}) == "delay"
     np.testing.assert_array_equal(numbers(table, "force"), [0.5, np.nan, 2])
-    np.testing.assert_array_equal(answers(table, "choice"), [0, 1, np.nan])
     assert labels(table, "block").tolist() == ["1", "1", "2"]
     with pytest.raises(InputError, match="row 3: column 'Force' is empty"):
         labels(table, "force")

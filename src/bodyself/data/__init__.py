@@ -1,7 +1,5 @@
-"""Reading, checking and pooling trial tables."""
+"""Files to cells, and cells to the columns that the chosen models ask for."""
 
 from bodyself.data.cells import find, labels, numbers, place
-from bodyself.data.coding import answers
-from bodyself.data.reader import read
 
-__all__ = ["answers", "find", "labels", "numbers", "place", "read"]
+__all__ = ["find", "labels", "numbers", "place"]

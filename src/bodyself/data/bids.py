@@ -11,7 +11,7 @@ import pandas as pd
 from bodyself.data.cells import labels, listed, refuse, row_index
 from bodyself.data.delimited import read_delimited
 from bodyself.data.request import Request
-from bodyself.data.roles import assign, recognise
+from bodyself.data.roles import chosen
 
 EVENTS = re.compile(r"(sub-[A-Za-z0-9]+)_.*events\.tsv")
 SUBJECT = re.compile(r"sub-[A-Za-z0-9]+")
@@ -35,7 +35,7 @@ def join_participants(
                 unlisted.append(match[1])
     traits = pd.DataFrame(rows).T.reindex(range(len(paths))).infer_objects()
     taken = {name.casefold() for name in table}
-    names = [f"{x}_participant" if x.casefold() in taken or recognise(x)[0] else x for x in traits]
+    names = [f"{x}_participant" if x.casefold() in taken or request.knows(x) else x for x in traits]
     for name, trait in zip(names, traits, strict=True):
         table[name] = traits[trait].array.take(file)
     for listing, unlisted in absent.items():
@@ -51,7 +51,7 @@ def _people(path: Path) -> pd.DataFrame:
     table = read_delimited(path, Request(column))[""].dropna(how="all")
     if table.empty:
         return table
-    name = assign(list(table.columns), column, str(path))["participant"]
+    name = chosen(list(table.columns), "participant_id", str(path))
     table = table.loc[:, ~table.columns.duplicated()]
     table.index = row_index([str(path)], np.zeros(len(table), np.int8), table.index)
     people = pd.Index(labels(table, name)).str.removeprefix("sub-")

@@ -5,13 +5,11 @@ Each distinct value is judged once, so the cost hardly depends on the number of 
 
 import math
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from bodyself.data.ranking import factorized
 from bodyself.errors import InputError, unknown
 
 INDEX = ["source_file", "source_row"]
@@ -29,6 +27,13 @@ _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 # Our own CSV files put an apostrophe before a name such as "=left", so that it is no formula.
 _GUARDED = ("'=", "'+", "'-", "'@")
 _THOUSANDS = re.compile(r"[+-]?[1-9][.,]\d{3}")
+
+
+class CellError(InputError):
+    """A bad cell. The arguments are its place, its column and the problem."""
+
+    def __str__(self) -> str:
+        return "{}: column {!r} {}".format(*self.args)
 
 
 def text(value: object) -> str:
@@ -59,8 +64,15 @@ def key(cell: str) -> float | str:
 
 def distinct(values: pd.Series) -> Levels:
     """A code for each row and the text of each code."""
-    codes, found = factorized(values)
+    codes, found = _factorized(values)
     return codes, [text(value) for value in found]
+
+
+def _factorized(values: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    try:
+        return values.factorize(use_na_sentinel=False)
+    except (TypeError, NotImplementedError):  # Cells hold lists, which cannot be hashed.
+        return _factorized(values.astype("str"))
 
 
 def listed(cells: Sequence[str], most: int = 12, last: str = "and") -> str:
@@ -79,9 +91,7 @@ def numbered(position: int | str) -> str:
 def row_index(names: list[str], file: np.ndarray, rows: pd.Index) -> pd.MultiIndex:
     """The file and row that each row came from, by which messages point to it."""
     levels = [pd.Index(names), pd.RangeIndex(rows.max() + 1)]
-    is_range = isinstance(rows, pd.RangeIndex)  # It would spell itself out in twice the memory.
-    row = np.arange(rows.start, rows.stop, rows.step, dtype="i4") if is_range else rows.to_numpy()
-    return pd.MultiIndex(levels, [file, row], names=INDEX, verify_integrity=False)
+    return pd.MultiIndex(levels, [file, rows.to_numpy()], names=INDEX, verify_integrity=False)
 
 
 def place(table: pd.DataFrame, position: int) -> str:
@@ -92,17 +102,6 @@ def place(table: pd.DataFrame, position: int) -> str:
     return f"{file}, row {row}"
 
 
-def put(table: pd.DataFrame, column: str, values: np.ndarray) -> None:
-    """Make a new array a column, without the copy that plain assignment makes."""
-    table[column] = pd.Series(np.require(values, requirements="W"), table.index, copy=False)
-
-
-def source(table: pd.DataFrame, column: str) -> str:
-    """The name that a column has in the user's own file."""
-    sources = table.attrs.get("reading", {}).get("sources", {})
-    return next((name for name, role in sources.items() if role == column), column)
-
-
 def refuse(table: pd.DataFrame, column: str, bad: np.ndarray, problem: str) -> None:
     """Raise for the first row that is `bad`, if any is, naming its place and value."""
     if not bad.any():
@@ -111,17 +110,16 @@ def refuse(table: pd.DataFrame, column: str, bad: np.ndarray, problem: str) -> N
     cell = text(table[column].iloc[position])
     holds = f"holds {listed([cell])}" if cell else "is empty"
     others = f" ({count:,} rows are like this.)" if count > 1 else ""
-    raise InputError(
-        f"{place(table, position)}: column {source(table, column)!r} {holds}, {problem}{others}"
-    )
+    raise CellError(place(table, position), column, f"{holds}, {problem}{others}")
 
 
-def find(table: pd.DataFrame, name: str) -> str | None:
-    """The column that a user means by `name`: a role or the file's own name, in any letter case."""
-    known = {str(column): column for column in table.columns}
-    for original, role in table.attrs.get("reading", {}).get("sources", {}).items():
-        if role in table.columns:
-            known.setdefault(original, role)
+def find(table: pd.DataFrame, name: str, sources: Mapping[str, str] | None = None) -> str | None:
+    """The column that a user means by `name`, in any letter case.
+
+    `sources` gives the present name of each column that the reader renamed.
+    """
+    known = {original: role for original, role in (sources or {}).items() if role in table}
+    known |= {str(column): column for column in table.columns}
     name = name.strip()
     if name in known:
         return known[name]
@@ -132,9 +130,9 @@ def find(table: pd.DataFrame, name: str) -> str | None:
     return alike[0] if alike else None
 
 
-def require(table: pd.DataFrame, name: str) -> str:
+def require(table: pd.DataFrame, name: str, sources: Mapping[str, str] | None = None) -> str:
     """As `find`, but a name that matches no column is an error."""
-    column = find(table, name)
+    column = find(table, name, sources)
     if column is None:
         raise unknown("column", name, table.columns)
     return column
@@ -161,8 +159,7 @@ def numbers(table: pd.DataFrame, column: str, remedy: str = _REMEDY) -> np.ndarr
     column = require(table, column)
     if pd.api.types.is_numeric_dtype(table[column]):
         values = table[column].to_numpy(dtype=np.float64, na_value=np.nan)
-        if table[column].dtype.kind != "i":
-            refuse(table, column, np.isinf(values), f"which is not a finite number. {remedy}")
+        refuse(table, column, np.isinf(values), f"which is not a finite number. {remedy}")
         return values
     codes, cells = distinct(table[column])
     parsed = np.array([number(cell) for cell in cells], dtype=np.float64)
@@ -174,34 +171,34 @@ def numbers(table: pd.DataFrame, column: str, remedy: str = _REMEDY) -> np.ndarr
     return parsed[codes]
 
 
+def mostly_numbers(values: pd.Series) -> bool:
+    """True for numbers with a slip among them, which is an error; not for HTML or file names."""
+    if pd.api.types.is_numeric_dtype(values):
+        return bool(values.notna().any())
+    cells = [cell for cell in distinct(values)[1] if cell.casefold() not in MISSING]
+    return bool(cells) and 2 * sum(number(cell) is not None for cell in cells) >= len(cells)
+
+
 def levels(table: pd.DataFrame, column: str) -> Levels:
     """A code for each row and the label of each code. Every row must have a label."""
     codes, cells = distinct(table[column])
-    _check_labels(table, column, codes, cells)
-    return codes, cells
-
-
-def tidy_labels(table: pd.DataFrame, column: str) -> Levels:
-    """As `levels`; and the column becomes those labels, in place."""
-    codes, found = factorized(table[column])
-    cells = [text(value) for value in found]
-    _check_labels(table, column, codes, cells)
-    table[column] = _spelt(table[column], codes, found, cells).array
-    return codes, cells
-
-
-def _check_labels(table: pd.DataFrame, column: str, codes: np.ndarray, cells: list[str]) -> None:
     folded = [cell.casefold() for cell in cells]
     missing = np.array([cell in MISSING_LABEL for cell in folded], dtype=bool)
     problem = "but every row needs a label there. Fill it in, or choose rows with --where."
-    if missing.any():
-        refuse(table, column, missing[codes], problem)
+    refuse(table, column, missing[codes], problem)
     spellings: dict[str, str] = {}
     for code, cell in enumerate(cells):
         first = spellings.setdefault(folded[code], cell)
         if first != cell:
             problem = f"and elsewhere {first!r}. Spell them alike if they are, or rename one."
             refuse(table, column, codes == code, problem)
+    return codes, cells
+
+
+def as_labels(table: pd.DataFrame, column: str) -> pd.api.extensions.ExtensionArray:
+    """As `labels`, to put in a table."""
+    codes, cells = levels(table, column)
+    return pd.array(cells, dtype="str").take(codes)
 
 
 def labels(table: pd.DataFrame, column: str) -> np.ndarray:
@@ -210,11 +207,11 @@ def labels(table: pd.DataFrame, column: str) -> np.ndarray:
     return np.array(cells, dtype=str)[codes]
 
 
-def tidy(values: pd.Series) -> pd.Series:
+def tidy(values: pd.Series) -> np.ndarray | pd.api.extensions.ExtensionArray:
     """A text column as a clean file would give it: stripped, and numeric if all of it is."""
-    codes, found = factorized(values)
+    codes, found = _factorized(values)
     cells = [text(value) for value in found]
-    # In a file or block that has no word in the column, pandas has made 1 of 01.
+    # In a file that has no word in the column, pandas has made 1 of 01.
     if made := [at for at, value in enumerate(found) if cells[at] and not isinstance(value, str)]:
         typed = {key(text(value)): text(value) for value in found if isinstance(value, str)}
         for at in made:
@@ -223,13 +220,5 @@ def tidy(values: pd.Series) -> pd.Series:
     words = {cell.casefold() for cell, value in zip(cells, parsed, strict=True) if np.isnan(value)}
     if words <= MISSING - {"none"} and np.isfinite(parsed).any() and not doubtful_thousands(cells):
         whole = (parsed % 1 == 0).all() and np.abs(parsed).max() < 2**53
-        return pd.Series((parsed.astype(np.int64) if whole else parsed)[codes], values.index)
-    return _spelt(values, codes, found, cells)
-
-
-def _spelt(values: pd.Series, codes: np.ndarray, found: list[Any], cells: list[str]) -> pd.Series:
-    """The column with `cells` in place of the values `found`. A clean one needs no copy."""
-    spelt = pd.array([cell or None for cell in cells], dtype="str")
-    if values.dtype == spelt.dtype and spelt.equals(pd.array(found, dtype="str")):
-        return values
-    return pd.Series(spelt.take(codes), values.index)
+        return (parsed.astype(np.int64) if whole else parsed)[codes]
+    return pd.array([cell or None for cell in cells], dtype="str").take(codes)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bodyself.data.cells import MISSING, distinct, key, listed, numbers, refuse, require, source
+from bodyself.data.cells import MISSING, CellError, distinct, key, listed, numbers, refuse
 from bodyself.errors import InputError
 
 YES: set[float | str] = {1.0, "yes", "y", "ja", "oui", "sí", "sì", "si", "wahr", "vrai"}
@@ -14,13 +14,8 @@ NO: set[float | str] = {0.0, "no", "n", "nein", "nee", "non", "falsch", "faux"}
 
 
 def answers(table: pd.DataFrame, column: str) -> np.ndarray:
-    """The number of yes answers in each row of any yes/no column, with NaN where there is none.
-
-    The `yes` and `no` given to `read` apply here if the table had no `detected` or `same`.
-    """
-    coding = table.attrs.get("reading", {}).get("coding", {})
-    given = {} if coding.get("column") else coding
-    return decode(table, require(table, column), given.get("yes", []), given.get("no", []))[0]
+    """The number of yes answers in each row of a yes/no column, with NaN where there is none."""
+    return decode(table, column, [], [])[0]
 
 
 def trial_counts(table: pd.DataFrame) -> np.ndarray:
@@ -48,7 +43,7 @@ def decode(
     present = dict(zip(keys, cells, strict=True))
     present = {each: cell for each, cell in present.items() if each in named or each not in MISSING}
     if yes or no:
-        yes_keys, no_keys = _as_told(present, yes, no, source(table, column))
+        yes_keys, no_keys = _as_told(present, yes, no, (table.index[0][0], column))
     else:
         yes_keys, no_keys = YES, NO
         odd = np.array([each in present and each not in YES | NO for each in keys], dtype=bool)
@@ -82,7 +77,7 @@ def _ask(present: dict[float | str, str]) -> str:
 
 
 def _as_told(
-    present: dict[float | str, str], yes: Sequence[str], no: Sequence[str], name: str
+    present: dict[float | str, str], yes: Sequence[str], no: Sequence[str], where: tuple[str, str]
 ) -> tuple[set[float | str], set[float | str]]:
     yes_keys, no_keys = set(map(key, yes)), set(map(key, no))
     if both := [cell for cell in yes if key(cell) in no_keys]:
@@ -91,32 +86,27 @@ def _as_told(
     values = f"Its values are {listed(sorted(present.values()))}."
     # A value that nobody gave is harmless only if it cannot be a misspelling of one they did.
     if rest and (absent := [cell for cell in [*yes, *no] if key(cell) not in present]):
-        raise InputError(
-            f"Column {name!r} never holds {listed(absent)}. {values} Check --yes and --no."
-        )
+        raise CellError(*where, f"never holds {listed(absent)}. {values} Check --yes and --no.")
     if yes and no:
         return yes_keys, no_keys
     if len(rest) > 1 and not rest <= (NO if yes else YES):
-        raise InputError(
-            f"Column {name!r} has more than two answers. {values} Give both --yes and --no; "
-            "any other value then counts as no answer."
-        )
+        remedy = "Give both --yes and --no; any other value then counts as no answer."
+        raise CellError(*where, f"has more than two answers. {values} {remedy}")
     return yes_keys or rest, no_keys or rest
 
 
 def _counts(table: pd.DataFrame, column: str, trials: np.ndarray, told: bool) -> np.ndarray:
-    name = source(table, "trials")
     if told:
         raise InputError(
-            f"--yes and --no are for single trials, but the column {name!r} makes each row a "
-            f"count. If {name!r} only numbers the trials, rename it to 'trial'."
+            "--yes and --no are for single trials, but the column of trials makes each row a "
+            "count. If that column only numbers the trials, rename it to 'trial'."
         )
     counts = numbers(table, column)
     problem = (
         "which is not a whole number. Give the number of yes answers, not a proportion or "
-        f"percentage: multiply a proportion by {name!r}."
+        "percentage: multiply a proportion by the number of trials."
     )
     refuse(table, column, counts > np.floor(counts), problem)
-    problem = f"but a count of yes answers lies between 0 and the row's {name!r}."
+    problem = "but a count of yes answers lies between 0 and the row's number of trials."
     refuse(table, column, (counts < 0) | (counts > trials), problem)
     return counts

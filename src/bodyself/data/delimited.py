@@ -3,23 +3,21 @@
 import csv
 import io
 import re
-import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from statistics import median_high
 from typing import NamedTuple
 
+import chardet
 import pandas as pd
-import pyarrow as pa
 
 from bodyself.data import limits
 from bodyself.data.cells import number, numbered, text
-from bodyself.data.encoding import LARGE, Content, census, content_of, opened
 from bodyself.data.request import Request
-from bodyself.data.roles import recognise
 from bodyself.errors import InputError
 
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 HEADER_WITHIN = 100  # rows
 
 
@@ -34,25 +32,33 @@ class Header(NamedTuple):
     names: list[str]
 
 
-_ARROW = pd.ArrowDtype(pa.large_string())
 _NO_HEADER = Header(0, 0, 0, 0, ",", [])
+
+
+def text_of(path: Path) -> str:
+    """A file's text, with LF at the end of each line."""
+    saved = path.read_bytes()
+    encoding = chardet.detect(saved, include_encodings=ENCODINGS, max_bytes=len(saved) + 1)[
+        "encoding"
+    ]
+    if encoding is None:
+        raise UnicodeError("it is not text")
+    return io.TextIOWrapper(io.BytesIO(saved), encoding).read()
 
 
 def read_delimited(path: Path, request: Request) -> dict[str, pd.DataFrame]:
     """The one table of a text file."""
     try:
-        return {"": parse(content_of(path), str(path), request)}
+        return {"": parse(text_of(path).encode(), str(path), request)}
     except UnicodeError:
         raise InputError(f"{path} is not a table in plain text. Save it as CSV (UTF-8).") from None
 
 
-def parse(content: Content, name: str, request: Request, separators: str = "\t;,|") -> pd.DataFrame:
-    """The cells under their header, indexed by row as a spreadsheet numbers them."""
+def parse(content: bytes, name: str, request: Request, separators: str = "\t;,|") -> pd.DataFrame:
+    """The cells of UTF-8 text under their header, indexed by row as in a spreadsheet."""
     try:
         header = _find_header(content, request, separators)
-        # A column of numbers in one block and words in another is judged cell by cell later.
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            cells = _cells(content, header, request.column)
+        cells = _cells(content, header, request)
     except csv.Error:
         raise InputError(f"{name} is not a table in plain text. Save it as CSV (UTF-8).") from None
     except InputError as error:
@@ -64,20 +70,43 @@ def parse(content: Content, name: str, request: Request, separators: str = "\t;,
     return cells
 
 
-def names_a_role(content: Content, request: Request) -> bool:
+def names_a_role(content: bytes, request: Request) -> bool:
     """Whether tab-separated text may be a table of trials, or the rest of one."""
     header = _best_row(content, "\t", request, _NO_HEADER)
     return header.known > 0 or _headless(content, "\t") is not None
 
 
-def _cells(content: Content, header: Header, column: Mapping[str, str]) -> pd.DataFrame:
+def _cells(content: bytes, header: Header, request: Request) -> pd.DataFrame:
     # Given a first row longer than the header, pandas would take its first cells for an index.
     first_row, _ = next(islice(_rows(content, header.separator), header.row, None), ([], 0))
     width = max(len(header.names), len(first_row))
-    people, delays = (_taking(role, header, column) for role in ("participant", "delay"))
-    cells = _parsed(content, header, width, people)  # 007 is not 7.
-    if header.separator not in ",;" and any(_may_have_lost_thousands(cells[at]) for at in delays):
-        cells = _parsed(content, header, width, people + delays)
+    body = b"".join(content.split(b"\n", header.lines)[header.lines :])
+    limits.check_shape("", body.count(b"\n"), width)
+
+    def as_typed(name: str) -> bool:
+        """007 is not 7. Where commas are free to be decimal, 1.000 may be a thousand."""
+        rule = request.rule(name)
+        doubted = header.separator == ";" or (header.separator != "," and rule and rule.guess_unit)
+        return request.role(name) == "participant" or bool(doubted and has_point)
+
+    has_point = b"." in body
+    try:
+        cells = pd.read_csv(
+            io.BytesIO(body),
+            sep=r"\s+" if header.separator == " " else header.separator,
+            header=None,
+            names=range(width + 1),  # Some rows may end in a separator.
+            dtype={at: "str" for at, name in enumerate(header.names) if as_typed(name)},
+            keep_default_na=False,
+            na_values=[""],
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+        )
+    except pd.errors.ParserError as error:
+        if long_row := re.search(r"fields in line (\d+)", str(error)):
+            raise InputError(_too_long(header.row + int(long_row[1]))) from None
+        raise InputError(": a quotation mark is never closed. Close or remove it.") from None
     cells.index = pd.RangeIndex(header.row + 1, header.row + 1 + len(cells))
     names = header.names + [""] * (cells.shape[1] - len(header.names))
     for position in [position for position, name in enumerate(names) if not name]:
@@ -90,65 +119,6 @@ def _cells(content: Content, header: Header, column: Mapping[str, str]) -> pd.Da
     return cells
 
 
-def _parsed(content: Content, header: Header, width: int, as_typed: list[int]) -> pd.DataFrame:
-    """The rows under the header, in `width` numbered columns and perhaps a spare one.
-
-    The columns `as_typed` stay text.
-    """
-    with opened(content) as body:
-        above = b"".join(body.readline() for _ in range(header.lines))
-        found = census(body, header.separator)
-        body.seek(len(above))
-        limits.check_shape("", found.lines, width)
-        # pandas parses a long table in blocks, and cuts short a long row that starts one. Unless
-        # the separators add up, a spare column catches it.
-        spare = header.separator == " " or found.separators != (width - 1) * found.lines
-        # pandas parses on all cores only a file that it opens itself. In the rows that it must
-        # then skip, it overlooks a quotation mark after a space.
-        by_name = isinstance(content, Path) and header.lines == header.row and b' "' not in above
-        skipped = header.row if by_name else 0
-        if header.separator == ";" and "." in found.marks:  # 1.000 may be a thousand.
-            as_typed = list(range(len(header.names)))
-        # Arrow spares making millions of strings, but is slow to set up for a small file.
-        large = found.size > LARGE
-        try:
-            cells = pd.read_csv(
-                content if by_name else body,
-                skiprows=skipped,
-                compression=None,
-                sep=r"\s+" if header.separator == " " else header.separator,
-                header=None,
-                names=range(width + spare),
-                dtype=dict.fromkeys(as_typed, _ARROW if large else object),
-                keep_default_na=False,
-                na_values=[""],
-                skip_blank_lines=False,
-                skipinitialspace=" " in found.marks,  # It slows the parser down.
-            )
-        except pd.errors.ParserError as error:
-            if long_row := re.search(r"fields in line (\d+)", str(error)):
-                raise InputError(_too_long(header.row - skipped + int(long_row[1]))) from None
-            raise InputError(": a quotation mark is never closed. Close or remove it.") from None
-    return cells.astype(dict.fromkeys(as_typed, "str")) if large else cells
-
-
-def _taking(role: str, header: Header, column: Mapping[str, str]) -> list[int]:
-    chosen = column.get(role, "").casefold()
-    return [
-        position
-        for position, name in enumerate(header.names)
-        if recognise(name)[0] == role or name.casefold() in (chosen, numbered(chosen))
-    ]
-
-
-def _may_have_lost_thousands(delays: pd.Series) -> bool:
-    """Whether pandas may have read 1.000 as 1 among whole hundreds. Only the text can tell."""
-    if delays.dtype.kind != "f":
-        return delays.dtype == object
-    size = delays.abs()
-    return size.max() >= 100 and size.between(1, 10).any() and not (size[size > 10] % 1).any()
-
-
 def _too_long(row: int) -> str:
     return (
         f", row {row} has more cells than the header. If a cell holds the separator, as a decimal "
@@ -156,19 +126,17 @@ def _too_long(row: int) -> str:
     )
 
 
-def _rows(content: Content, separator: str) -> Iterator[tuple[list[str], int]]:
+def _rows(content: bytes, separator: str) -> Iterator[tuple[list[str], int]]:
     """The first rows, each with the number of lines read so far."""
-    with io.TextIOWrapper(opened(content), encoding="utf-8-sig", newline="") as lines:
+    with io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", newline="") as lines:
         stripped = map(str.strip, lines) if separator == " " else lines
         reader = csv.reader(stripped, delimiter=separator, skipinitialspace=True)
         yield from ((cells, reader.line_num) for cells in islice(reader, HEADER_WITHIN + 1))
 
 
-def _find_header(content: Content, request: Request, separators: str) -> Header:
+def _find_header(content: bytes, request: Request, separators: str) -> Header:
     """The row, under any separator, that names most roles; of those, the first of the fullest."""
-    with opened(content) as stream:
-        start = stream.read(50_000)
-    marks = "".join(mark for mark in separators if mark.encode() in start)
+    marks = "".join(mark for mark in separators if mark.encode() in content[:50_000])
     best = _NO_HEADER
     for separator in marks or separators[0]:
         best = _best_row(content, separator, request, best)
@@ -192,7 +160,7 @@ def _find_header(content: Content, request: Request, separators: str) -> Header:
     return best
 
 
-def _headless(content: Content, separator: str) -> Header | None:
+def _headless(content: bytes, separator: str) -> Header | None:
     """Numbers for names, if the first row that is as wide as the rest holds a number."""
     rows = list(_rows(content, separator))
     widths = [sum(bool(cell.strip()) for cell in cells) for cells, _ in rows]
@@ -207,7 +175,7 @@ def _headless(content: Content, separator: str) -> Header | None:
     return None
 
 
-def _best_row(content: Content, separator: str, request: Request, best: Header) -> Header:
+def _best_row(content: bytes, separator: str, request: Request, best: Header) -> Header:
     for row, (cells, lines) in enumerate(_rows(content, separator), start=1):
         names = [text(" ".join(cell.split())) for cell in cells]
         filled = [name for name in names if name]

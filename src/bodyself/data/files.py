@@ -26,6 +26,7 @@ FORMATS: dict[str, Reader] = {
     ".mat": formats.read_matlab,
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], formats.read_json),
 }
+_MAY_CRASH = (formats.read_matlab, read_workbook)
 
 _NOT_DATA = ("readme", "license", "licence", "changes")
 
@@ -40,8 +41,7 @@ def load(path: Path, request: Request) -> dict[str, pd.DataFrame]:
     try:
         limits.check(path, path.stat().st_size, limits.BYTES, "bytes")
         reader = reader_of(path)
-        is_text = reader in (read_delimited, formats.read_json)
-        return reader(path, request) if is_text else isolated(reader, path, request)
+        return isolated(reader, path, request) if reader in _MAY_CRASH else reader(path, request)
     except OSError as error:
         raise InputError(f"{path} cannot be opened: {error.strerror}.") from None
     except MemoryError:

@@ -10,10 +10,9 @@ import pandas as pd
 
 from bodyself.data import limits
 from bodyself.data.cells import listed, number, text
-from bodyself.data.encoding import as_utf8
+from bodyself.data.delimited import text_of
 from bodyself.data.nested import tables_in
 from bodyself.data.request import Request, parsing
-from bodyself.data.roles import assign
 from bodyself.errors import InputError
 
 _MAT_HEADER, _MAT_COMPRESSED = 128, 15
@@ -23,7 +22,7 @@ def read_json(path: Path, request: Request) -> dict[str, pd.DataFrame]:
     """Records or columns, in one document or in one a line."""
     limits.check_unpacked(path, path.stat().st_size)
     with parsing(path, "JSON"):
-        rest, documents, at = as_utf8(path.read_bytes()).decode().strip(), [], 0
+        rest, documents, at = text_of(path).strip(), [], 0
         decoder = json.JSONDecoder()
         while at < len(rest):
             document, at = decoder.raw_decode(rest, at)
@@ -93,9 +92,8 @@ def read_spss(path: Path, request: Request) -> dict[str, pd.DataFrame]:
         table, _ = pyreadstat.read_sav(path)
     if about.missing_ranges:
         request.note(path, f"the missing codes of {listed(list(about.missing_ranges))} apply")
-    roles = assign(list(table.columns), request.column, str(path))
-    worded = {"participant", "detected", "same"}
-    measured = {name for role, name in roles.items() if role not in worded}
+    measured = {x for x in table if (rule := request.rule(x)) and rule.kind == "continuous"}
+    measured |= {x for x in table if request.role(x) == "trials"}
     labelled = []
     for name, labels in about.variable_value_labels.items():
         present = table[name].dropna().unique() if name in table else []

@@ -6,28 +6,20 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from bodyself.data.cells import Levels, levels, number
+from bodyself.data.cells import levels, number
 
 _DIGITS = re.compile(r"\d+")
 
 
-def grouped(
-    table: pd.DataFrame, columns: Sequence[str], people: Levels | None = None
-) -> tuple[np.ndarray, pd.DataFrame]:
-    """The number of each row's group, and each group's labels as text.
-
-    `people` are the `levels` of `participant`, if they are known.
-    """
+def grouped(table: pd.DataFrame, columns: Sequence[str]) -> tuple[np.ndarray, pd.DataFrame]:
+    """The number of each row's group, and each group's labels as text."""
     if not columns:
         return np.zeros(len(table), np.int64), pd.DataFrame(index=range(1))
     ranks, ordered = [], []
     for column in columns:
-        codes, labels = people if people and column == "participant" else levels(table, column)
+        codes, labels = levels(table, column)
         ordered.append(sorted(dict.fromkeys(labels), key=natural))
-        in_order = labels == ordered[-1]
-        ranks.append(codes if in_order else pd.Index(ordered[-1]).get_indexer(labels)[codes])
-    if len(columns) == 1:
-        return ranks[0], pd.DataFrame({columns[0]: pd.array(ordered[0], "str")})
+        ranks.append(pd.Index(ordered[-1]).get_indexer(labels)[codes])
     group, example = distinct_rows(ranks)
     named = zip(columns, ordered, ranks, strict=True)
     found = {column: pd.array(labels, "str")[rank[example]] for column, labels, rank in named}

@@ -1,8 +1,8 @@
-"""Binary formats are parsed in a process of their own.
+"""A process of its own for the formats whose libraries can crash.
 
-SciPy's MATLAB reader crashes on some damaged files, as any compiled parser may, and must not take
-a user's session with it. `multiprocessing` would run the user's script again in the worker, so this
-is a plain subprocess, started once.
+SciPy's MATLAB reader crashes on some damaged files, and calamine aborts on a sheet whose last cell
+is too far away to fit in memory. Neither must take a user's session with it. `multiprocessing`
+would run the user's script again in the worker, so this is a plain subprocess, started once.
 """
 
 import atexit

@@ -10,7 +10,6 @@ import pandas as pd
 from bodyself.data import limits
 from bodyself.data.cells import listed, numbered
 from bodyself.data.request import NoTableError, Request, several
-from bodyself.data.roles import recognise
 
 # By dotted path: an array for a column, and anything else for a value that holds throughout.
 Fields = dict[str, Any]
@@ -91,13 +90,14 @@ def _leaf(name: str) -> str:
 def _is_role(name: str, value: Any, request: Request) -> bool:
     # jsPsych lists the pictures or pages of one trial under `stimulus`.
     known = request.names(name) or request.knows(_leaf(name))
-    shown = recognise(_leaf(name))[0] == "stimulus" and not request.names(name)
+    rule = request.rule(_leaf(name))
+    shown = rule and rule.otherwise and not request.names(name)
     return isinstance(value, np.ndarray) and known and not (shown and isinstance(value[0], str))
 
 
 def _is_total(name: str, records: list[Fields], request: Request) -> bool:
     """One `nTrials` beside the trials is their total, and must not make each of them a count."""
-    counts = recognise(_leaf(name))[0] == "trials" and not request.names(name)
+    counts = request.role(_leaf(name)) == "trials" and not request.names(name)
     return counts and not any(isinstance(each.get(name), np.ndarray) for each in records)
 
 

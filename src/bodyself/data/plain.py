@@ -1,7 +1,4 @@
-"""Tables that are not trials, such as recordings: loaded as `read` does, but taken as they stand.
-
-`read` would rescale a signal called `lag`, and drop the rows where one called `drift` is empty.
-"""
+"""Tables that are not trials, such as recordings, loaded and taken as they stand."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -12,10 +9,9 @@ import pandas as pd
 
 from bodyself.data import files
 from bodyself.data.cells import row_index
-from bodyself.data.missing import blank_codes
-from bodyself.data.record import blank
+from bodyself.data.record import Reading
 from bodyself.data.request import Request
-from bodyself.data.selection import drop_empty, select, wanted_values
+from bodyself.data.selection import blank_codes, drop_empty, select, wanted_values
 from bodyself.errors import InputError
 from bodyself.runtime.paths import expanded
 
@@ -53,13 +49,12 @@ def read_plain(
         raise InputError(f"{name}: several columns are called {twice[0]!r}. Rename all but one.")
     if header != list(table.columns):
         table = table.set_axis(header, axis="columns")
-    reading = blank()
+    reading = Reading()
     if not isinstance(data, pd.DataFrame):
         table = drop_empty(table, reading)
     if where:
-        wanted = {str(column): wanted_values(values) for column, values in where.items()}
-        table = select(table, wanted, reading)
+        table = select(table, where, reading)
     if missing is not None:
         table = table.copy()
         blank_codes(table, missing, reading)
-    return table, name, request.notes() + reading["decided"]
+    return table, name, request.notes() + reading.decided

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bodyself.data.cells import listed
-from bodyself.data.roles import recognise
+from bodyself.data.cells import listed, numbered
+from bodyself.data.rules import Rule, Rules
 from bodyself.errors import InputError, unknown
 
 
@@ -16,10 +16,14 @@ class NoTableError(InputError):
 
 @dataclass(frozen=True)
 class Request:
-    """The user's `column` and `sheet` options, and the files for which each thing was decided."""
+    """The user's `column` and `sheet` options, and the files for which each thing was decided.
+
+    The `rules` say which names may be roles, by which a header or a table is known.
+    """
 
     column: Mapping[str, str]
     sheet: Sequence[str] = ()
+    rules: Rules = field(default_factory=Rules)
     decided: dict[str, list[str]] = field(default_factory=dict)
 
     def names(self, name: str) -> bool:
@@ -28,7 +32,17 @@ class Request:
 
     def knows(self, name: str) -> bool:
         """Whether a column of this name would take a role."""
-        return bool(recognise(name)[0]) or self.names(name)
+        return bool(self.rules.recognise(name)[0]) or self.names(name)
+
+    def role(self, name: str) -> str:
+        """The role that a column of this name may take, or ""."""
+        for role, chosen in self.column.items():
+            if name.casefold() in (chosen.casefold(), numbered(chosen)):
+                return role
+        return self.rules.recognise(name)[0]
+
+    def rule(self, name: str) -> Rule | None:
+        return self.rules.by_role.get(self.role(name))
 
     def sheets(self, path: Path, kind: str, present: Sequence[str]) -> list[str]:
         """Those of a file's sheets or variables that the user chose."""

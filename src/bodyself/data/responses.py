@@ -1,101 +1,92 @@
-"""The standard responses of a table, and the rows that have none."""
+"""The responses of a table, and the rows that have none."""
 
-from functools import reduce
-from operator import and_
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from bodyself.data.cells import MISSING, MISSING_LABEL, distinct, key, numbers, put, refuse, source
+from bodyself.data.cells import MISSING, MISSING_LABEL, distinct, key, numbers, refuse
 from bodyself.data.coding import NO, YES, decode, trial_counts
 from bodyself.data.record import Reading
-from bodyself.data.roles import COMPLEMENT, RESPONSES
+from bodyself.data.rules import Rule
 from bodyself.data.selection import leave_out
 from bodyself.errors import InputError
 
 
-def read_responses(
+def decode_answers(
     table: pd.DataFrame,
-    roles: list[dict[str, str]],
-    yes: list[str],
-    no: list[str],
-    settled: set[str],
+    responses: Mapping[str, Rule],
+    yes: Sequence[str],
+    no: Sequence[str],
     reading: Reading,
-) -> pd.DataFrame:
-    """The table with `detected`, `same`, `drift` and `trials` as numbers, less unanswered rows."""
-    trials = trial_counts(table)
-    counts = {}
-    for role in [role for role in COMPLEMENT if role in table]:
-        if role in settled:
-            _refuse_new_coding(reading, yes, no)
-            counts[role] = decode(table, role, [], [])[0]
-        else:
-            counts[role], reading["coding"] = decode(table, role, yes, no)
-    if not counts and (yes or no):
-        reading["coding"] = {"column": None, "yes": yes, "no": no}
-    if len(counts) == 2:
-        problem = (
-            f"which is not the opposite of {source(table, 'same')!r}. Say which of the two to use, "
-            f"as in --column same={source(table, 'same')}."
-        )
-        refuse(table, "detected", abs(counts["detected"] + counts["same"] - trials) > 0, problem)
-    for role in COMPLEMENT if counts else ():
-        own, other = counts.get(role), counts.get(COMPLEMENT[role], np.nan)
-        if own is None:
-            own = trials - other
-        elif len(counts) == 2:
-            own = np.where(np.isnan(own), trials - other, own)
-        put(table, role, own)
-    if "drift" in table:
-        table["drift"] = numbers(table, "drift")
+) -> None:
+    """Turn each yes/no response into counts of yes, in place. Of two opposites, the later stays."""
+    roles = [role for role, rule in responses.items() if rule.kind == "yes/no" and role in table]
+    named = {key(cell) for cell in [*yes, *no]}
+    # Of several responses, only some may be in the user's own coding.
+    coded = [role for role in roles if named and named <= _keys(table, role)] or roles
+    for role in roles:
+        table[role], coding = decode(table, role, *((yes, no) if role in coded else ((), ())))
+        reading.coding = coding if role in coded else reading.coding
+    for role in roles:
+        if (other := responses[role].complement) in table:
+            implied, own = trial_counts(table) - table[role].to_numpy(), table[other].to_numpy()
+            problem = (
+                f"which is not the opposite of {reading.source(other)!r}. Say which of the two to "
+                f"use, as in --column {other}={reading.source(other)}."
+            )
+            refuse(table, role, np.abs(implied - own) > 0, problem)
+            table[other] = np.where(np.isnan(own), implied, own)
+            del table[role]
 
-    unanswered = np.zeros(len(table), dtype=bool)
-    if counts or "drift" in table:
-        _refuse_files_without_response(table, roles)
-        responses = [table[role].to_numpy() for role in RESPONSES if role in table]
-        unanswered = reduce(and_, map(np.isnan, responses))
-    if "trials" in table:
-        refuse(table, "trials", np.isnan(trials) & ~unanswered, "but the row needs its trials.")
-        trials = np.nan_to_num(trials, nan=1)
-    put(table, "trials", trials.astype(np.int64))
+
+def answered(table: pd.DataFrame, responses: Mapping[str, Rule], reading: Reading) -> pd.DataFrame:
+    """The rows that have a response and a trial, with `trials` as whole numbers."""
+    empty = [_is_empty(table, role, rule) for role, rule in responses.items() if role in table]
+    unanswered = np.all(empty, axis=0) if empty else np.zeros(len(table), dtype=bool)
+    trials = trial_counts(table)
+    refuse(table, "trials", np.isnan(trials) & ~unanswered, "but the row needs its trials.")
+    table["trials"] = np.nan_to_num(trials, nan=1).astype(np.int64)
     if unanswered.any():
         person, names = distinct(table["participant"])
-        answered = {names[code] for code in np.flatnonzero(np.bincount(person[~unanswered]))}
-        reading["silent"] += sorted(set(names) - answered - MISSING_LABEL - set(reading["silent"]))
+        spoke = {names[code] for code in np.flatnonzero(np.bincount(person[~unanswered]))}
+        reading.silent = sorted(set(names) - spoke - MISSING_LABEL)
     table = leave_out(table, unanswered, "no answer", reading)
     return leave_out(table, table["trials"].to_numpy() == 0, "no trials", reading)
 
 
-def _refuse_new_coding(reading: Reading, yes: list[str], no: list[str]) -> None:
-    for side, values in (("yes", yes), ("no", no)):
-        if values and not set(map(key, reading["coding"][side])) <= set(map(key, values)):
-            raise InputError(
-                f"The answers in this table have been decoded already. Give {side}= when you "
-                "read the original data."
-            )
+def _is_empty(table: pd.DataFrame, role: str, rule: Rule) -> np.ndarray:
+    if rule.kind in ("yes/no", "continuous"):
+        return np.isnan(numbers(table, role))
+    codes, cells = distinct(table[role])
+    missing = MISSING - {key(str(level)) for level in rule.levels}  # "none" may be an answer.
+    return np.array([key(cell) in missing for cell in cells])[codes]
 
 
-def _refuse_files_without_response(table: pd.DataFrame, roles: list[dict[str, str]]) -> None:
-    """All of such a file would otherwise pass for trials that were not answered."""
-    lacking = np.array([each.keys().isdisjoint(RESPONSES) for each in roles])
-    if lacking.any() and (lacking := lacking[table.index.codes[0]]).any():
-        name = next(
-            source(table, role) for role in RESPONSES if any(role in each for each in roles)
-        )
+def refuse_files_without(
+    table: pd.DataFrame, responses: Mapping[str, Rule], roles: list[dict[str, str]]
+) -> None:
+    """All of a file that lacks the responses would pass for trials that were not answered."""
+    headers = [name for each in roles for role, name in each.items() if role in responses]
+    lacking = np.array([each.keys().isdisjoint(responses) for each in roles])[table.index.codes[0]]
+    if headers and lacking.any():
         raise InputError(
-            f"{table.index[int(lacking.argmax())][0]} has no column of responses such as {name!r}, "
-            "which other files have. Rename its column, or name only the files with trials."
+            f"{table.index[int(lacking.argmax())][0]} has no column of responses such as "
+            f"{headers[0]!r}, which other files have. Rename its column, or name only the files "
+            "with trials."
         )
 
 
-def refuse_trial_numbers(table: pd.DataFrame) -> None:
+def refuse_trial_numbers(table: pd.DataFrame, answers: Sequence[str], name: str) -> None:
     """Trials numbered 1, 2, 3 in a column called `trials` would pass for counts of rare yeses."""
-    role = next((role for role in COMPLEMENT if role in table), None)
-    if role is None or "trials" not in table or table["trials"].nunique() < 5:
+    if not answers or "trials" not in table or table["trials"].nunique() < 5:
         return
-    if set(map(key, distinct(table[role])[1])) <= YES | NO | MISSING:
-        name = source(table, "trials")
+    if all(_keys(table, role) <= YES | NO | MISSING for role in answers):
         raise InputError(
             f"{table.index[0][0]}: column {name!r} seems to number the trials, as each row has one "
             f"answer. Rename it to 'trial' or, if it does count them, give --column trials={name}."
         )
+
+
+def _keys(table: pd.DataFrame, role: str) -> set[float | str]:
+    return set(map(key, distinct(table[role])[1]))

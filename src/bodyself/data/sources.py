@@ -2,65 +2,109 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from bodyself.data import bids, files, limits
-from bodyself.data.cells import INDEX, listed, row_index, text
+from bodyself.data.cells import INDEX, listed, mostly_numbers, row_index, text
 from bodyself.data.delimited import read_delimited
-from bodyself.data.ranking import factorized
 from bodyself.data.record import FROM_NOWHERE, FROM_PATH, Reading
 from bodyself.data.request import NoTableError, Request
 from bodyself.data.roles import assign, layout
+from bodyself.data.rules import Rule, Rules
+from bodyself.data.selection import wanted_values
 from bodyself.errors import InputError
 from bodyself.runtime.paths import expanded
 
+Data: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | pd.DataFrame
+
 
 @dataclass(frozen=True)
-class Gathered:
-    """The table, and for each file of its index the column that took each role."""
+class Loaded:
+    """Cells under their own headers: a DataFrame, or a table for each file and sheet."""
 
-    table: pd.DataFrame
-    roles: list[dict[str, str]]
+    tables: list[pd.DataFrame]
+    places: list[tuple[Path, str]]
+    outright: bool  # whether the user named every file
+    request: Request
+    reading: Reading
+
+    def roles(self) -> set[str]:
+        """The roles that some column may take."""
+        found = set(self.request.column)
+        for table in self.tables:
+            for name, values in table.items():
+                role, rule = self.request.role(name), self.request.rule(name)
+                if rule and (not rule.otherwise or mostly_numbers(values)):
+                    found.add(role)
+        return found
 
 
-def from_files(
-    given: Sequence[str | os.PathLike[str]], request: Request, reading: Reading
-) -> Gathered:
-    """All files stacked. Each has its own header, so their names and order may differ."""
-    loaded = _load(given, request, reading)
-    paths = [path for path, _ in loaded]
-    names = [files.label(*each) for each in loaded]
+def load(data: Data, rules: Rules, column: Mapping[str, str], sheet: object) -> Loaded:
+    """The cells of the data. The names in `rules` help to tell a table from what surrounds it."""
+    # A request may go to another process, which should not have to import the models.
+    plain = {
+        role: Rule(x.kind, synonyms=x.synonyms, otherwise=x.otherwise, guess_unit=x.guess_unit)
+        for role, x in rules.by_role.items()
+    }
+    column = {rules.spelt(role): str(name).strip() for role, name in column.items()}
+    request, reading = Request(column, wanted_values(sheet), Rules(plain)), Reading()
+    if isinstance(data, pd.DataFrame):
+        reading.repeated = list(data.index.names) == INDEX
+        return Loaded([_indexed(data)], [], True, request, reading)
+    given = [data] if isinstance(data, str | os.PathLike) else list(data)
+    found = _load(given, request, reading)
+    tables, outright = list(found.values()), {path for path, _ in found} <= _outright(given)
+    if not any(map(len, tables)):
+        raise InputError(f"{files.label(*next(iter(found)))} has no rows under its header.")
+    limits.check_shape(given[0], sum(map(len, tables)), len({x for each in tables for x in each}))
+    reading.decided += request.notes()
+    return Loaded(tables, list(found), outright, request, reading)
+
+
+def stack(
+    loaded: Loaded, column: Mapping[str, str], rules: Rules, reading: Reading
+) -> tuple[pd.DataFrame, list[dict[str, str]]]:
+    """One table, and for each file of its index the column that took each role.
+
+    Each file has its own header, so their names and order may differ.
+    """
+    if not loaded.places:
+        table, own = _name_by_role(loaded.tables[0], column, rules, "The table", reading)
+        if "participant" not in own:
+            table["participant"], reading.roles["participant"] = "1", FROM_NOWHERE
+        return table, [own] * len(table.index.levels[0])
+    paths = [path for path, _ in loaded.places]
+    names = [files.label(*each) for each in loaded.places]
     named = [
-        _name_by_role(cells, request.column, name, reading)
-        for name, cells in zip(names, loaded.values(), strict=True)
+        _name_by_role(cells, column, rules, name, reading)
+        for name, cells in zip(names, loaded.tables, strict=True)
     ]
     parts, roles = [part for part, _ in named], [each for _, each in named]
     lengths = [len(part) for part in parts]
-    if not any(lengths):
-        raise InputError(f"{names[0]} has no rows under its header.")
-    limits.check_shape(given[0], sum(lengths), len({x for part in parts for x in part.columns}))
     # An empty part would turn every numeric column into objects.
     table = pd.concat([part for part in parts if len(part)])
-    file = np.repeat(np.arange(len(parts), dtype=np.min_scalar_type(-len(parts))), lengths)
+    file = np.repeat(np.arange(len(parts)), lengths)
     table.index = row_index(names, file, table.index)
     nameless = np.array(["participant" not in each for each in roles])
     if nameless[np.flatnonzero(lengths)].any():
         # Several sheets of a workbook are like files in a folder.
         sheets = len(set(paths)) < len(paths)
-        places = [path / f"{sheet}.sheet" if sheets and sheet else path for path, sheet in loaded]
+        places = [path / f"{x}.sheet" if sheets and x else path for path, x in loaded.places]
         people = np.array(files.participants(places), dtype=object)[file]
         table["participant"] = np.where(nameless[file], people, table.get("participant"))
-        reading["roles"]["participant"] = FROM_PATH
+        reading.roles["participant"] = FROM_PATH
     if any(bids.EVENTS.fullmatch(path.name) for path in paths):
+        request = replace(loaded.request, decided={})
         bids.join_participants(table, paths, file, request)
-    if len(set(map(files.reader_of, paths))) > 1 and not set(paths) <= _outright(given):
+        reading.decided += request.notes()
+    if len(set(map(files.reader_of, paths))) > 1 and not loaded.outright:
         _refuse_copies(table, paths, file)
-    reading["decided"] += request.notes()
-    return Gathered(table, roles)
+    return table, roles
 
 
 def _outright(given: Sequence[str | os.PathLike[str]]) -> set[Path]:
@@ -96,8 +140,8 @@ def _load(
             f"No column of {listed(list(map(str, paths)), 3)} takes a role. Name one file to see "
             "its columns, then choose among them with --column."
         )
-    reading["files"] = list(dict.fromkeys(str(path) for path, _ in loaded))
-    reading["skipped"] = list(map(str, skipped))
+    reading.files = list(dict.fromkeys(str(path) for path, _ in loaded))
+    reading.skipped = list(map(str, skipped))
     return loaded
 
 
@@ -114,7 +158,7 @@ def _refuse_copies(table: pd.DataFrame, paths: list[Path], file: np.ndarray) -> 
             )
 
 
-def from_frame(frame: pd.DataFrame, column: dict[str, str], reading: Reading) -> Gathered:
+def _indexed(frame: pd.DataFrame) -> pd.DataFrame:
     """A user's DataFrame, left as it is. Rows are known by position, unless read from files."""
     if frame.empty:
         raise InputError("The table has no rows.")
@@ -127,36 +171,25 @@ def from_frame(frame: pd.DataFrame, column: dict[str, str], reading: Reading) ->
         frame = frame.reset_index(named) if named else frame
     frame = frame.set_axis([str(name).strip() for name in frame.columns], axis="columns")
     frame.attrs = {}
-    frame.index = index
-    table, roles = _name_by_role(frame, column, "The table", reading)
-    if "participant" not in roles:
-        table["participant"] = "1"
-        reading["roles"]["participant"] = FROM_NOWHERE
-    return Gathered(table, [roles] * len(index.levels[0]))
+    return frame.set_axis(index)
 
 
 def _name_by_role(
-    cells: pd.DataFrame, column: Mapping[str, str], file: str, reading: Reading
+    cells: pd.DataFrame, column: Mapping[str, str], rules: Rules, file: str, reading: Reading
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     header = list(cells.columns)
-    roles = assign(header, column, file)
-    positions = layout(header, roles)
-    # A second reading must not take the columns that the first one added for the user's own.
-    recorded = {*reading["roles"], *(("detected", "same", "trials") if reading["notes"] else ())}
+    roles = assign(header, column, rules, file)
+    positions = layout(header, roles, rules)
     for name, position in positions.items():
         if name in roles:
-            if name not in recorded or name != roles[name]:
-                reading["roles"][name] = roles[name]
-                reading["sources"][roles[name]] = name
+            reading.roles[name] = roles[name]
+            if reading.sources.get(roles[name]) != roles[name]:
+                reading.sources[roles[name]] = name
         elif name != header[position]:
-            reading["renamed"][header[position]] = name
-    names = sorted(positions, key=positions.__getitem__)
-    if len(names) > len(header):
-        cells = cells.iloc[:, [positions[name] for name in names]]
-    if names != header:
-        cells.columns = names
+            reading.renamed[header[position]] = name
+    cells = cells.iloc[:, list(positions.values())].set_axis(list(positions), axis="columns")
     for role in roles:
         if cells[role].dtype == np.float32:  # Widened as it is, 0.05 would be 0.050000000745.
-            codes, found = factorized(cells[role])
-            cells[role] = np.array(found).astype(str).astype(float)[codes]
+            codes, found = pd.factorize(cells[role].to_numpy(), use_na_sentinel=False)
+            cells[role] = found.astype(str).astype(float)[codes]
     return cells, roles

@@ -1,31 +1,23 @@
 """What a model says of the columns that it reads."""
 
 import math
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from typing import Literal
 
+from bodyself.data.rules import Rule
 
-@dataclass(frozen=True)
-class Column:
-    """An input or a response.
 
-    An input with a `default` may be absent from the table. A response is plotted `along` an
-    input, the first unless named. A yes/no response has a `chance` level, and a `direction`: 1 if
-    yes should grow more common as that input grows, -1 if rarer, 0 if either may happen. With
-    `symmetric`, the direction holds for the input's size, whatever its sign. An input's values
-    outside its `limits` are refused.
+@dataclass(frozen=True, kw_only=True)
+class Column(Rule):
+    """An input or a response: `Column(kind, unit, default)`, with the keywords of `Rule` and these.
 
-    An ordered response or a choice has `levels`, and the model gives a distribution over 0 to K - 1
-    in their order. A yes/no response's `complement` is the name of its opposite.
+    A response is plotted `along` an input, the first unless named. A yes/no response has a `chance`
+    level, and a `direction`: 1 if yes should grow more common as that input grows, -1 if rarer, 0
+    if either may happen. With `symmetric`, the direction holds for the input's size, whatever its
+    sign. An input's values outside its `limits` are refused.
     """
 
-    kind: Literal["continuous", "yes/no", "ordered", "choice"] = "continuous"
-    unit: str = ""
-    default: float | None = None
-    _: KW_ONLY
     meaning: str = ""
-    levels: tuple[float | str, ...] = ()
-    complement: str = ""
     along: str | None = None
     chance: float = 0.5
     direction: Literal[-1, 0, 1] = 0

@@ -1,8 +1,11 @@
 """The built-in models, and which of them suit a table."""
 
+from collections.abc import Collection
+
 import pandas as pd
 
-from bodyself.data import find
+from bodyself.data.cells import mostly_numbers
+from bodyself.data.rules import Rules
 from bodyself.errors import InputError
 from bodyself.model import Builder
 from bodyself.observers import (
@@ -14,23 +17,38 @@ from bodyself.observers import (
     static,
     touch_hmm,
 )
+from bodyself.observers.columns import DELAY, DETECTED, LENGTH, SAME, STIMULUS
 from bodyself.observers.stimuli import signed, stimuli
 
-BUILT_IN: dict[str, Builder] = {
-    "delay-hmm": delay_hmm.delay_hmm,
-    "psychometric": curves.psychometric,
-    "gaussian": curves.gaussian,
-    "weibull": curves.weibull,
-    "touch-hmm": touch_hmm.touch_hmm,
-    "bci": static.bci,
-    "fixed-criterion": static.fixed_criterion,
-    "ownership": ownership.ownership,
-    "precision-drift": precision_drift.precision_drift,
-    "bias": rivals.bias,
-    "fusion": rivals.fusion,
-    "separation": rivals.separation,
-    "uniform": rivals.uniform,
+_ANSWERS = {"detected": DETECTED, "same": SAME}
+CURVE = Rules({"stimulus": STIMULUS}, _ANSWERS)
+_TOUCH = Rules(touch_hmm.INPUTS, _ANSWERS)
+_OWNERSHIP = Rules(ownership.INPUTS, {**_ANSWERS, "drift": LENGTH})
+_RIVAL = Rules({}, _ANSWERS)
+ANY = Rules({"stimulus": STIMULUS, "distance": LENGTH, **touch_hmm.INPUTS}, _OWNERSHIP.responses)
+"""The columns by which the usual models are chosen."""
+
+# A builder needs its table read, so what it may read is stated beside it.
+_MODELS: dict[str, tuple[Builder, Rules]] = {
+    "delay-hmm": (delay_hmm.delay_hmm, Rules({"delay": DELAY}, _ANSWERS)),
+    "psychometric": (curves.psychometric, CURVE),
+    "gaussian": (curves.gaussian, CURVE),
+    "weibull": (curves.weibull, CURVE),
+    "touch-hmm": (touch_hmm.touch_hmm, _TOUCH),
+    "bci": (static.bci, CURVE),
+    "fixed-criterion": (static.fixed_criterion, CURVE),
+    "ownership": (ownership.ownership, _OWNERSHIP),
+    "precision-drift": (
+        precision_drift.precision_drift,
+        Rules({"distance": LENGTH}, {"drift": LENGTH}),
+    ),
+    "bias": (rivals.bias, _RIVAL),
+    "fusion": (rivals.fusion, _RIVAL),
+    "separation": (rivals.separation, _RIVAL),
+    "uniform": (rivals.uniform, _RIVAL),
 }
+BUILT_IN = {name: builder for name, (builder, _) in _MODELS.items()}
+READS = list(_MODELS.values())
 
 TYPICAL = pd.DataFrame(
     {
@@ -44,22 +62,38 @@ TYPICAL = pd.DataFrame(
 """The design for which models are described when there is no table."""
 
 
+def usual_columns(roles: Collection[str]) -> Rules:
+    """What the usual models read of a table with these roles. A design serves any of them."""
+    answered, has_stimulus = ("detected" in roles or "same" in roles), _has_stimulus(roles)
+    if "drift" in roles and not answered:
+        return _OWNERSHIP
+    if "same" in roles and ("drift" in roles or ("distance" in roles and not has_stimulus)):
+        return _OWNERSHIP
+    touch = "probe_hz" in roles or "texture_hz" in roles
+    if answered:
+        return _TOUCH if touch else CURVE
+    return Rules(ANY.inputs if touch else {"stimulus": STIMULUS, "distance": LENGTH})
+
+
+def _has_stimulus(roles: Collection[str]) -> bool:
+    return "stimulus" in roles or "delay" in roles
+
+
 def usual_models(table: pd.DataFrame) -> list[str]:
-    """The models to fit when the user names none."""
+    """The models to fit when the user names none, for a table read by `usual_columns`."""
     listed = ", ".join(map(str, table.columns))
-    said_same = "same" in table.attrs["reading"]["roles"]
-    if "drift" in table and "detected" not in table:
-        return ["precision-drift", "ownership"] if "distance" in table else ["ownership"]
-    if said_same and ("drift" in table or ("distance" in table and "stimulus" not in table)):
-        return ["ownership"]
-    if "detected" not in table:
+    rules = usual_columns([x for x in table if x != "stimulus" or mostly_numbers(table[x])])
+    answered = "detected" in table or "same" in table
+    if rules is _OWNERSHIP:
+        return ["precision-drift"] * ("distance" in table and not answered) + ["ownership"]
+    if not answered:
         raise InputError(
             f"No column of answers was found among: {listed}. "
             "Name it with --column detected=COLUMN."
         )
-    if find(table, "probe_hz") or find(table, "texture_hz"):
+    if rules is _TOUCH:
         return ["touch-hmm", "bias", "uniform"]
-    if "stimulus" not in table:
+    if not _has_stimulus(table.columns):
         raise InputError(
             f"No column of delays or stimuli was found among: {listed}. "
             "Name it with --column delay=COLUMN or --column stimulus=COLUMN."
@@ -67,7 +101,7 @@ def usual_models(table: pd.DataFrame) -> list[str]:
     _, unit = stimuli(table)
     # Answers to leads and lags may follow their size (a window) or their sign (an order judgement).
     two_sided = signed(table)
-    if said_same:
+    if "same" in table:
         return ["bci", "fixed-criterion", *(["psychometric"] if two_sided else []), "bias"]
     if unit != "ms":
         return ["psychometric", "bias"]

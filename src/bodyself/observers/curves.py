@@ -6,7 +6,7 @@ G is the logistic, the normal or Gumbel's distribution function. A falling curve
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import jax.numpy as jnp
@@ -18,9 +18,10 @@ from numpyro.distributions import Distribution, LogNormal, Normal
 from bodyself.data import numbers
 from bodyself.data.cells import refuse
 from bodyself.errors import InputError
-from bodyself.model import Caveat, Column, Design, Model, Parameter, Quantity, Values
+from bodyself.model import Caveat, Design, Model, Parameter, Quantity, Values
 from bodyself.model.priors import LogitNormal
 from bodyself.model.yes_no import Tail, Tails, YesNo, either, gumbel, logistic, normal
+from bodyself.observers.columns import DETECTED, STIMULUS
 from bodyself.observers.lapse import GUESSERS
 from bodyself.observers.stimuli import falling, log_spaced, stimuli
 
@@ -63,15 +64,14 @@ class Shape:
             description=f"{self.description} of detection against the stimulus",
             parameters={**_position(curve, low, high, unit), "guess": GUESS, "lapse": LAPSE},
             inputs={
-                "stimulus": Column(
+                "stimulus": replace(
+                    STIMULUS,
                     unit=unit,
                     meaning="the delay, or any other strength",
                     limits=(0 if log_axis else -math.inf, math.inf),
                 )
             },
-            responses={
-                "detected": Column("yes/no", complement="same", direction=-1 if curve.falls else 1)
-            },
+            responses={"detected": replace(DETECTED, direction=-1 if curve.falls else 1)},
             settings={
                 "least_tested": low,
                 "most_tested": high,
@@ -178,8 +178,8 @@ def _position(curve: Curve, low: float, high: float, unit: str) -> dict[str, Par
 def _check_log_axis(shape: Shape, table: pd.DataFrame, axis: str) -> None:
     if axis == "linear":
         raise InputError(f"{shape.name} always has a log axis. Leave out --axis linear.")
-    if "stimulus" in table:
-        column = "delay" if stimuli(table)[1] else "stimulus"
+    column = "delay" if stimuli(table)[1] else "stimulus"
+    if column in table:
         remedy = "Use psychometric or gaussian" if shape.always_log else "Give --axis linear"
         problem = f"but the log axis of {shape.name} has no place below 0. {remedy}, or mend it."
         refuse(table, column, numbers(table, column) < 0, problem)

@@ -6,6 +6,7 @@ reports a delay with the posterior probability of separate causes.
 """
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -18,10 +19,11 @@ from numpyro.distributions import Distribution, Uniform
 
 from bodyself.data import numbers
 from bodyself.kernels import chain, runs
-from bodyself.model import Caveat, Column, Design, Model, Parameter, Quantity, Values
+from bodyself.model import Caveat, Design, Model, Parameter, Quantity, Values
 from bodyself.model.priors import LogitNormal
 from bodyself.model.yes_no import logistic
 from bodyself.observers.citations import ECKERT
+from bodyself.observers.columns import DELAY, DETECTED
 from bodyself.observers.lapse import answer, lapse
 from bodyself.observers.stimuli import signed
 
@@ -50,7 +52,7 @@ def delay_hmm(table: pd.DataFrame) -> Model:
         name="delay-hmm",
         citation=ECKERT,
         # Over leads and lags it is a window, and no longer a logistic curve in disguise.
-        family="" if signed(table) else "detection-curve",
+        family="" if signed(table, "delay") else "detection-curve",
         identified=False,
         description="Causal inference on a movement and its feedback (Eckert et al. 2025)",
         parameters={
@@ -61,8 +63,8 @@ def delay_hmm(table: pd.DataFrame) -> Model:
             "p_common": Parameter(Uniform(), "", "prior of a common cause", 0.5, fixed=True),
             "lapse": lapse(),
         },
-        inputs={"delay": Column(unit="ms", meaning="delay between the two signals")},
-        responses={"detected": Column("yes/no", complement="same", direction=1, symmetric=True)},
+        inputs={"delay": replace(DELAY, meaning="delay between the two signals")},
+        responses={"detected": replace(DETECTED, direction=1, symmetric=True)},
         settings={"step": step, "most_tested": longest},
         predict=predict,
         derive=derive,

@@ -7,7 +7,7 @@ covering the real hand lets a rubber one explain the touch better.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -23,6 +23,7 @@ from bodyself.errors import InputError
 from bodyself.kernels.precision import Learning, learn
 from bodyself.kernels.runs import filter_step
 from bodyself.model import Builder, Caveat, Column, Design, Model, Parameter, Quantity, Values
+from bodyself.observers.columns import DELAY, SAME
 from bodyself.observers.lapse import answer, lapse
 
 SEEN_SD, COVERED_SD = 0.05, 3.0  # s: the visual noise on a stroke's timing
@@ -32,7 +33,7 @@ STROKED, WATCHED = 60, 240  # s: the trial from which the onset and the fading a
 VIEW = ("covered", "visual_noise")
 
 INPUTS = {
-    "delay": Column(unit="ms", default=0, meaning="between the seen and the felt stroke"),
+    "delay": replace(DELAY, default=0, meaning="between the seen and the felt stroke"),
     "distance": Column(unit="cm", default=15, meaning="between the real and rubber hands"),
     "duration": Column(unit="s", default=60, meaning="of the stroking", limits=(0, LONGEST)),
     "stroke_rate": Column(unit="Hz", default=1, meaning="strokes a second", limits=(0, 20)),
@@ -62,12 +63,12 @@ def ownership(table: pd.DataFrame, hands: Sequence[Hand] = ()) -> Model:
     """The model for a table. What its columns cannot inform stays fixed at the default."""
     given = {name: _column(table, name) for name in INPUTS}
     varies = {name: len(values) > 1 for name, values in given.items()}
-    answered = [name for name in ("same", "drift") if name in table] or ["same", "drift"]
+    columns = {"same" if name == "detected" else name for name in table}
+    answered = [name for name in ("same", "drift") if name in columns] or ["same", "drift"]
     along = next((name for name in INPUTS if varies[name]), None)
     responses = {
-        "same": Column(
-            "yes/no",
-            complement="detected",
+        "same": replace(
+            SAME,
             direction=-1 if along in ("delay", "distance") else 0,
             symmetric=True,
         ),

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import pandas as pd
 from numpyro.distributions import BernoulliProbs, Distribution, Uniform
 
-from bodyself.model import Column, Design, Model, Parameter, Values
+from bodyself.model import Design, Model, Parameter, Values
+from bodyself.observers.columns import DETECTED
 from bodyself.observers.lapse import answer, lapse
 
 
@@ -53,6 +54,6 @@ def _rival(
         description=description,
         parameters=parameters,
         inputs={},
-        responses={"detected": Column("yes/no", complement="same")},
+        responses={"detected": DETECTED},
         predict=predict,
     )

@@ -14,9 +14,10 @@ from jax import Array
 from jax.scipy.special import logit
 from numpyro.distributions import Distribution, LogNormal, Normal, Uniform
 
-from bodyself.model import Column, Design, Model, Parameter, Quantity, Values
+from bodyself.model import Design, Model, Parameter, Quantity, Values
 from bodyself.model.yes_no import Tail, normal, normal_tail
 from bodyself.observers.citations import CHANCEL
+from bodyself.observers.columns import SAME, STIMULUS
 from bodyself.observers.lapse import GUESSERS, answer, lapse
 from bodyself.observers.stimuli import signed, stimuli
 
@@ -41,8 +42,10 @@ def fixed_criterion(table: pd.DataFrame) -> Model:
             "offset": replace(offset, fixed=not signed(table)),
             "lapse": lapse(),
         },
-        inputs={"stimulus": Column(unit=unit, meaning="the delay, or any other disparity")},
-        responses={"same": Column("yes/no", complement="detected", direction=-1, symmetric=True)},
+        inputs={
+            "stimulus": replace(STIMULUS, unit=unit, meaning="the delay, or any other disparity")
+        },
+        responses={"same": replace(SAME, direction=-1, symmetric=True)},
         predict=predict_fixed,
     )
 

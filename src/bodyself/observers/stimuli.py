@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from bodyself.data import numbers
-from bodyself.data.ranking import distinct_values
 from bodyself.model.trend import SURE, trend
 
 MOST_ROWS = 200_000  # of a larger table, a sample says as much
@@ -18,19 +17,17 @@ WIDE = 6.0  # the ratio of the quartiles. Even steps from 0 give about 3.
 
 def stimuli(table: pd.DataFrame) -> tuple[np.ndarray, str]:
     """The distinct stimuli in rising order, and their unit if they are the delays."""
-    if "stimulus" not in table:
+    if (column := _column(table)) not in table:
         return np.zeros(1), ""
-    tested = numbers(table, "stimulus")
-    distinct = distinct_values(tested)
-    gaps = bool(np.isnan(distinct).any())
-    are_delays = "delay" in table and np.array_equal(tested, table["delay"], equal_nan=gaps)
-    distinct = distinct[~np.isnan(distinct)]
+    tested = numbers(table, column)
+    are_delays = column == "delay" or ("delay" in table and table[column].equals(table["delay"]))
+    distinct = np.unique(tested[~np.isnan(tested)])
     return distinct if len(distinct) else np.zeros(1), "ms" if are_delays else ""
 
 
-def signed(table: pd.DataFrame) -> bool:
+def signed(table: pd.DataFrame, column: str = "") -> bool:
     """Whether a fair share of the trials lies well to each side of 0."""
-    rows = _rows(table)
+    rows = _rows(table, column=column)
     if rows.empty:
         return False
     tested, trials = rows["stimulus"], rows["trials"]
@@ -53,22 +50,29 @@ def log_spaced(table: pd.DataFrame) -> bool:
 
 def falling(table: pd.DataFrame) -> bool:
     """Whether, within participants, detection clearly grows rarer as the stimulus grows."""
-    if "detected" not in table or "participant" not in table:
+    response = "detected" if "detected" in table else "same"
+    if response not in table or "participant" not in table:
         return False
-    rows = _rows(table, "detected", "participant")
-    tested, yes, trials = (rows[x].to_numpy(float) for x in ("stimulus", "detected", "trials"))
+    rows = _rows(table, response, "participant")
+    tested, said, trials = (rows[x].to_numpy(float) for x in ("stimulus", response, "trials"))
+    yes = said if response == "detected" else trials - said
     answers = yes / trials, trials, pd.factorize(rows["participant"])[0]
     fall = -trend(tested, *answers)
     # A lopsided window has a trend too, but a weaker one than it has with the stimulus's size.
     return bool(fall > SURE and not (signed(table) and trend(np.abs(tested), *answers) > fall))
 
 
-def _rows(table: pd.DataFrame, *others: str) -> pd.DataFrame:
+def _column(table: pd.DataFrame) -> str:
+    return "stimulus" if "stimulus" in table else "delay"
+
+
+def _rows(table: pd.DataFrame, *others: str, column: str = "") -> pd.DataFrame:
     """The rows that have a stimulus, trials and the other columns."""
     if len(table) > MOST_ROWS:
         table = table.iloc[np.random.default_rng(0).choice(len(table), MOST_ROWS, replace=False)]
     rows = pd.DataFrame({name: table[name].array for name in others}, range(len(table)))
-    rows["stimulus"] = numbers(table, "stimulus") if "stimulus" in table else np.nan
+    column = column or _column(table)
+    rows["stimulus"] = numbers(table, column) if column in table else np.nan
     rows["trials"] = numbers(table, "trials") if "trials" in table else 1.0
     return rows[rows["trials"] > 0].dropna()
 

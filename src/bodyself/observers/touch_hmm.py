@@ -5,7 +5,7 @@ probe's intensity are our extensions.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -18,11 +18,11 @@ from jax.scipy.special import ndtr
 from numpyro.distributions import Beta, Distribution, LogNormal, Uniform
 
 from bodyself.data import find, numbers
-from bodyself.data.cells import refuse, source
-from bodyself.errors import InputError
+from bodyself.data.cells import refuse
 from bodyself.model import Caveat, Column, Design, Model, Parameter, Quantity, Values
 from bodyself.observers import touch_chain
 from bodyself.observers.citations import ECKERT
+from bodyself.observers.columns import DETECTED
 from bodyself.observers.lapse import answer, lapse
 from bodyself.observers.touch_chain import BIN_HZ, BINS, CAUSES, Trial
 
@@ -42,16 +42,52 @@ UNGRADED = (
 )
 
 
+def _catch_trials(table: pd.DataFrame) -> np.ndarray:
+    given = table.filter(["probe_hz", "intensity"])
+    return (given == 0).any(axis=1).to_numpy()
+
+
+def _rest(table: pd.DataFrame) -> np.ndarray:
+    """A table that writes rest as 0 must mean something else by an empty cell."""
+    return np.full(len(table), not (table["texture_hz"] == 0).any())
+
+
+def _spellings(*words: str) -> tuple[str, ...]:
+    """A bare "probe" or "texture" may hold anything, so the name must speak of frequency."""
+    endings = "hz", "freq", "frequency", "freq_hz", "frequency_hz"
+    return tuple(f"{word}_{ending}" for word in words for ending in endings)
+
+
+_PROBE = Column(empty=0, empty_if=_catch_trials, empty_means="a catch trial")
+INPUTS = {
+    "probe_hz": replace(
+        _PROBE,
+        unit="Hz",
+        meaning="the probe's frequency; 0 in a catch trial",
+        synonyms=_spellings("probe"),
+    ),
+    "texture_hz": Column(
+        unit="Hz",
+        meaning="the texture's frequency; 0 at rest",
+        synonyms=_spellings("texture", "object"),
+        empty=0,
+        empty_if=_rest,
+        empty_means="rest",
+    ),
+    "intensity": replace(
+        _PROBE,
+        meaning="the probe's amplitude, in any linear unit",
+        synonyms=("probe_intensity", "probe_amplitude"),
+        linear=True,
+    ),
+}
+
+
 def touch_hmm(table: pd.DataFrame) -> Model:
     """The model for the table's frequencies and, if it has them, its intensities."""
     highest = BIN_HZ * (BINS - 1)
     probe, texture = (_column(table, name, highest) for name in ("probe_hz", "texture_hz"))
     intensity = _column(table, "intensity", np.inf)
-    if "db" in source(table, "intensity").casefold():
-        raise InputError(
-            f"The column {source(table, 'intensity')!r} seems to hold decibels, but touch-hmm "
-            "needs amplitudes, with 0 for no probe. Convert them: 10 ** (dB / 20)."
-        )
     probe = np.where(intensity == 0, 0, probe)
     tested = np.unique(intensity[(intensity > 0) & (probe > 0)])
     tested = tested if len(tested) else np.ones(1)  # Catch trials alone give no scale.
@@ -65,11 +101,8 @@ def touch_hmm(table: pd.DataFrame) -> Model:
         parameters[f"{cause}_external_share"] = Parameter(Uniform(), "", meanings[1], share)
     spread = "spread of the frequency that the movement predicts"
     parameters["sigma"] = Parameter(LogNormal(np.log(20), 0.7), "4 Hz bins", spread, 20.61)
-    inputs = {
-        "probe_hz": Column(unit="Hz", meaning="the probe's frequency; 0 in a catch trial"),
-        "texture_hz": Column(unit="Hz", meaning="the texture's frequency; 0 at rest"),
-    }
-    settings, response = {}, Column("yes/no", complement="same")
+    inputs = {name: column for name, column in INPUTS.items() if graded or name != "intensity"}
+    settings, response = {}, DETECTED
     if observer.graded:
         middle = float(np.median(tested))
         for name, centre, sd, meaning in [
@@ -78,9 +111,8 @@ def touch_hmm(table: pd.DataFrame) -> Model:
             ("own_intensity", middle, 1.0, "how hard the movement itself shakes the finger"),
         ]:
             parameters[name] = Parameter(LogNormal(np.log(centre), sd), "", meaning, centre)
-        inputs["intensity"] = Column(meaning="the probe's amplitude, in any linear unit")
         settings = {"least_tested": tested[0], "most_tested": tested[-1]}
-        response = Column("yes/no", complement="same", along="intensity", direction=1)
+        response = replace(DETECTED, along="intensity", direction=1)
     return Model(
         name="touch-hmm",
         citation=ECKERT,

@@ -10,12 +10,14 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from bodyself.data.rules import Rules
 from bodyself.errors import InputError, unknown
 from bodyself.model import Builder, Model
 from bodyself.model.check import check_fields
-from bodyself.observers import BUILT_IN
+from bodyself.observers import BUILT_IN, READS
 from bodyself.observers.curves import Shape
 from bodyself.runtime.paths import expanded
+from bodyself.setup.rules import with_standard_columns
 
 Named: TypeAlias = str | Model | Callable[[pd.DataFrame], Model]
 
@@ -33,7 +35,15 @@ def build(named: Named, table: pd.DataFrame, **for_curves: Any) -> Model:
         raise InputError(f"{named} is neither a Model nor a function from a table to a Model.")
     with blaming(f"The model {model.name}"):
         check_fields(model)
-    return model
+    return with_standard_columns(model)
+
+
+def declared(named: Named) -> Model | Rules | None:
+    """What a model reads, if that is known without a table. It is not of a user's builder."""
+    found = _find(named) if isinstance(named, str) else named
+    if not callable(found):
+        return build(named, pd.DataFrame())
+    return next((rules for builder, rules in READS if builder is found), None)
 
 
 def is_curve(named: Named) -> bool:

@@ -1,7 +1,7 @@
 """The options that mean the same everywhere, applied to a table and its models."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from difflib import get_close_matches
 from typing import Any, Literal, TypedDict
 
@@ -9,19 +9,20 @@ import numpy as np
 import pandas as pd
 from numpyro.distributions import Distribution
 
-from bodyself.data import answers, find, numbers
+from bodyself.data import find, numbers
 from bodyself.data.cells import refuse, require
 from bodyself.data.groups import grouped
-from bodyself.data.reader import Data, read_with_people
+from bodyself.data.reader import Data
 from bodyself.data.record import Reading
-from bodyself.data.roles import SYNONYMS
+from bodyself.data.rules import ALWAYS
 from bodyself.errors import InputError, unknown
 from bodyself.model import Model
 from bodyself.model.check import check_shapes
 from bodyself.model.priors import parse_prior
-from bodyself.observers import usual_models
+from bodyself.observers.columns import STANDARD
 from bodyself.runtime.scope import in_scope
 from bodyself.setup.naming import Named, blaming, build, is_curve
+from bodyself.setup.reading import as_seen, read_for, stimulus_of, suited, yes_counts
 
 Progress = Callable[[str, int, int], None]
 """Called with a label, the work done and the work in all."""
@@ -61,17 +62,31 @@ class Setup:
     models: list[Model]
     design: dict[str, np.ndarray]
     notes: list[str]
-    reading: Reading
+    record: Reading
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """How the table was understood, as `run.json` holds it."""
+        return asdict(self.record)
 
     @property
     def stimulus(self) -> np.ndarray:
         """The stimulus or delay of each row, whether or not a model reads it; or else 0."""
-        given = self.table["stimulus"] if "stimulus" in self.table else np.zeros(len(self.table))
-        return np.nan_to_num(given)
+        return stimulus_of(self.table, self.record)
 
     def answers(self, name: str) -> np.ndarray | None:
         """A yes/no response's count of yes in each row, or NaN. None if the table lacks it."""
-        return answers(self.table, name) if find(self.table, name) else None
+        pairs = [(x, one.complement) for m in self.models for x, one in m.responses.items()]
+        opposite = {second: first for first, second in pairs} | {x: y for x, y in pairs if y}
+        return yes_counts(self.table, name, opposite.get(name, ""))
+
+    def column(self, name: str) -> str:
+        """The column that a user means: by its role, or by the name in their own file."""
+        return _column(self.table, name, self.record)
+
+
+def _column(table: pd.DataFrame, name: str, reading: Reading) -> str:
+    return require(table, name, {"stimulus": "delay"} | reading.sources)
 
 
 @in_scope
@@ -83,22 +98,23 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setu
     for name in given.keys() - {"yes", "no", "missing", "sheet", "free", *FOR_CURVES}:
         if not isinstance(given[name], Mapping):
             raise InputError(f"{name} takes a dictionary by name, not {given[name]!r}.")
-    table, _ = read_with_people(data, **{name: given.get(name) for name in READING})
     settings = finite_numbers(given.get("set", {}))
+    table, reading = read_for(data, named or [], settings, **{x: given.get(x) for x in READING})
     # A builder may ask which columns there are, so it must see those that `set` supplies.
-    seen = table.assign(**{name: x for name, x in settings.items() if not find(table, name)})
-    copied = {"delay", "stimulus"} if "delay" in seen and "stimulus" not in seen else set()
-    if copied:
-        seen["stimulus"] = settings["stimulus"] = seen["delay"].iloc[0]
-    named = named or usual_models(seen)
+    seen = as_seen(table, settings)
+    named = named or suited(table, settings)
+    copied = set()
+    if "delay" in settings and "stimulus" not in {*settings, *table}:
+        copied, settings["stimulus"] = {"delay", "stimulus"}, settings["delay"]
     for_curves = _for_curves(given, named)
-    models = [build(one, seen, **for_curves) for one in named]
+    with reading.own_names():
+        models = [build(one, seen, **for_curves) for one in named]
     if len({model.name for model in models}) < len(models):
         raise InputError("Two of the models have the same name. Give each once.")
 
     _refuse_misspelt_roles(given.get("column", {}), models)
 
-    columns = {name: require(table, column) for name, column in given.get("vary", {}).items()}
+    columns = {name: _column(table, x, reading) for name, x in given.get("vary", {}).items()}
     cell, levels = grouped(table, list(dict.fromkeys(columns.values())))
     cells = levels.to_dict("records")
     free = given.get("free", ())
@@ -118,8 +134,9 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setu
     models = _reshape(models, priors, Model.with_priors)
     models = _reshape(models, fix, Model.fix)
 
-    design, notes = _inputs(table, models, settings)
-    if "stimulus" in design and table.attrs["reading"]["roles"].get("stimulus") == "delay":
+    with reading.own_names():
+        design, notes = _inputs(table, models, settings)
+    if "stimulus" in design and reading.roles.get("stimulus") == "delay":
         design = {"delay": design["stimulus"]} | design  # Results name the user's own column.
     inputs = {*design, *copied} if copied & design.keys() else set(design)
     others = {name: value for name, value in settings.items() if name not in inputs}
@@ -130,7 +147,7 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setu
     notes += [note for model in models for note in model.notes] + _twins(models)
     notes += _other_thresholds(models, for_curves.get("level", 0.5))
     design["cell"] = cell.astype(float) if columns else np.zeros(len(cell))
-    return Setup(table, models, design, notes, table.attrs["reading"])
+    return Setup(table, models, design, notes, reading)
 
 
 def _for_curves(given: Mapping[str, Any], named: Sequence[Named]) -> dict[str, Any]:
@@ -161,7 +178,11 @@ def _other_thresholds(models: list[Model], level: float) -> list[str]:
 
 def _refuse_misspelt_roles(given: Iterable[str], models: list[Model]) -> None:
     """`column` may give a column any new name, so a slip such as `partcipant` would do nothing."""
-    known = {*SYNONYMS, *(name for model in models for name in (*model.inputs, *model.responses))}
+    known = {
+        *ALWAYS,
+        *STANDARD,
+        *(x for model in models for x in (*model.inputs, *model.responses)),
+    }
     for name in given:
         nearest = get_close_matches(name.casefold(), map(str.casefold, known), n=1, cutoff=0.85)
         if nearest and nearest != [name.casefold()]:
@@ -231,20 +252,20 @@ def _inputs(
 ) -> tuple[dict[str, np.ndarray], list[str]]:
     """Each input from the table, from `set` or from its default; and notes on the defaults."""
     design, notes = {}, []
+    remedy = "Fill it in, or leave such rows out with --where."
     for model in models:
         usual = []
         for name, wanted in model.inputs.items():
-            column = find(table, name)
-            if name in design:
-                continue
+            column = find(table, name) or find(table, wanted.otherwise or name)
             if column is not None:
                 if name in settings:
                     raise InputError(f"The table has a column {name}, so it cannot also be set.")
                 design[name] = numbers(table, column)
-                remedy = "Fill it in, or leave such rows out with --where."
-                refuse(
-                    table, column, np.isnan(design[name]), f"but {model.name} needs it. {remedy}"
-                )
+                if wanted.empty is None or not np.isnan(wanted.empty):
+                    problem = f"but {model.name} needs it. {remedy}"
+                    refuse(table, column, np.isnan(design[name]), problem)
+            elif name in design:
+                continue
             elif name in settings:
                 design[name] = np.full(len(table), settings[name])
             elif wanted.default is not None:
@@ -269,7 +290,7 @@ def _check_limits(table: pd.DataFrame, model: Model, design: Mapping[str, np.nda
             continue
         outside = (design[name] < low) | (design[name] > high)
         span = f"{model.name} takes {name} from {low:g} to {high:g} {wanted.unit}".strip()
-        if column := find(table, name):
+        if column := find(table, name) or find(table, wanted.otherwise or name):
             refuse(table, column, outside, f"but {span}.")
         elif outside.any():
             raise InputError(f"{name} cannot be set to {design[name][0]:g}: {span}.")

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from bodyself.data.cells import find, listed, numbers, refuse, text
-from bodyself.data.roles import recognise
-from bodyself.data.units import per_second
+from bodyself.data.units import per_second, split_unit
 from bodyself.errors import InputError, unknown
 
-# The units that `recognise` does not know are those that no delay is given in.
+# The units that `split_unit` does not know are those that no delay is given in.
 _OTHER_UNIT = re.compile(
     r"(?:time(?:stamp)?|[\W_])(ns|nsec|nanos\w*|micros\w*|millis|μs|min\w*|h)$"
 )
@@ -65,9 +64,9 @@ def samples(table: pd.DataFrame, name: str, columns: Sequence[str]) -> np.ndarra
     return np.column_stack([numbers(table, column) for column in columns])
 
 
-def _stated_unit(header: str) -> str | None:
+def _stated_unit(header: str) -> str:
     other = _OTHER_UNIT.search(header.casefold())
-    return other[1] if other else recognise(header)[1]
+    return other[1] if other else split_unit(header)[1]
 
 
 def _means_time(header: str) -> bool:
