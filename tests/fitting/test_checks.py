@@ -10,6 +10,7 @@ DESIGN = pd.DataFrame({"delay": [0, 83, 167, 250, 333, 417], "trials": 24})
 @pytest.mark.parametrize("answer", ["detected", "same"])
 def test_odd_participants_are_named_and_given_no_threshold(root, answer):
     trials = bodyself.read(root / "tests" / "data" / "inputs" / "odd-participants.csv")
+    trials["same"] = 1 - trials["detected"]
     study = bodyself.fit(
         pd.DataFrame(trials[["participant", "delay", answer]].to_dict("list")),
         "psychometric",

@@ -32,7 +32,7 @@ def test_a_continuous_response_has_the_conjugate_evidence():
     assert fit.trials == 5
     assert fit.log_evidence == pytest.approx(line_evidence(TABLE), abs=0.1)
     assert fit.log_evidence_laplace == pytest.approx(line_evidence(TABLE), abs=1e-3)
-    assert "without shift" in " ".join(study.run.notes)
+    assert "1 row was left out: no answer." in study.run.reading["notes"]
 
 
 def test_missing_responses_are_masked_one_by_one_whoever_else_is_there():

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bodyself.data.cells import require
 from bodyself.data.reader import Data
 from bodyself.errors import InputError
 from bodyself.fitting.checks import rejected
@@ -61,7 +60,7 @@ def fit(
     """
     check_seed(seed)
     setup = prepare(data, as_list(models), options)
-    columns = list(dict.fromkeys(require(setup.table, column) for column in as_list(by)))
+    columns = list(dict.fromkeys(setup.column(column) for column in as_list(by)))
     columns = [column for column in columns if column != "participant"]
     _refuse_idle_options(setup, columns, options)
     cohort = Cohort.of(setup, columns)

@@ -134,7 +134,6 @@ def _as_given(setup: Setup) -> pd.DataFrame:
     """The design without what the reader added, and without any responses that it came with."""
     roles = setup.reading["roles"]
     added = ["participant"] * (not _names_people(setup)) + ["trials"] * ("trials" not in roles)
-    added += ["stimulus"] * (roles.get("stimulus") == "delay")
     names = [x for name, one in setup.models[0].responses.items() for x in (name, one.complement)]
     responses = [column for name in names if name and (column := find(setup.table, name))]
     return setup.table.drop(columns=[*added, *responses], errors="ignore").reset_index(drop=True)
