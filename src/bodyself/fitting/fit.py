@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,11 +22,12 @@ from bodyself.fitting.study import Study
 from bodyself.fitting.study_data import FitRun, FittedModel, LeftOut
 from bodyself.inference.individual import DRAWS
 from bodyself.model import Model
+from bodyself.options import as_list
 from bodyself.output.record import versions
 from bodyself.runtime.scope import in_scope
 from bodyself.setup.cohort import Cohort
 from bodyself.setup.naming import Named
-from bodyself.setup.prepare import Options, Progress, Setup, as_list, check_seed, prepare
+from bodyself.setup.prepare import Progress, Setup, check_seed, prepare
 from bodyself.setup.record import as_named, described, plain_options
 
 
@@ -40,7 +41,7 @@ def fit(
     pool: bool = True,
     seed: int = 0,
     progress: Progress | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Study:
     """Fit models to each participant, and compare them in the group.
 
@@ -139,7 +140,7 @@ def _joined(parts: Mapping[str, Mapping[str, pd.DataFrame]], name: str) -> pd.Da
     return pd.concat([part[name] for part in parts.values() if name in part], ignore_index=True)
 
 
-def _refuse_idle_options(setup: Setup, by: list[str], options: Options) -> None:
+def _refuse_idle_options(setup: Setup, by: list[str], options: Mapping[str, Any]) -> None:
     for model in setup.models:
         for name in options.get("set") or {}:
             if set(model.matching(name)) & set(model.free_names):

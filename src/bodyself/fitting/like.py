@@ -4,14 +4,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
-from bodyself.data.cells import find, require
+from bodyself.data.cells import find
 from bodyself.data.reader import Data
 from bodyself.errors import InputError, unknown
 from bodyself.fitting.study import Study, load
 from bodyself.model import Model
+from bodyself.options import as_list
 from bodyself.runtime import Arrays
 from bodyself.setup.naming import Named
-from bodyself.setup.prepare import Setup, as_list
+from bodyself.setup.prepare import Setup
 from bodyself.setup.record import SimulationCall, as_named
 
 Like: TypeAlias = Study | str | Path | None
@@ -37,7 +38,7 @@ def conditions_of(setup: Setup, by: str | Sequence[str] | None, like: Study | No
     """The columns that split the design: those given, or else those of the saved fit."""
     if by is None and like is not None:
         return [column for column in like.run.by if find(setup.table, column)]
-    return [require(setup.table, column) for column in as_list(by)]
+    return [setup.column(column) for column in as_list(by)]
 
 
 def saved_draws(study: Study | None, model: Model) -> Arrays | None:

@@ -104,7 +104,9 @@ class Hierarchy:
         free = np.kron(np.eye(groups + 1, groups), own).reshape(groups + 1, len(own), -1)
         centre = np.array([slot.centre for slot in slots])
         group = np.append(group, np.full(len(design) - people, groups))
-        of_sds: list[Hashable] = [(group, kinds[i]) for group in range(groups) for i in own.argmax(0)]
+        of_sds: list[Hashable] = [
+            (group, kinds[i]) for group in range(groups) for i in own.argmax(0)
+        ]
         # A lone SD of a parameter keeps its own prior.
         of_sds = [key if groups > 1 or of_sds.count(key) > 1 else "" for key in of_sds]
         keys = [*shrunk, *of_sds]

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
 from bodyself.data.reader import Data
 from bodyself.errors import InputError
 from bodyself.fitting.like import Like, conditions_of, saved_draws, simulation_call, study_of
+from bodyself.options import as_list, finite_numbers
 from bodyself.output.record import versions
 from bodyself.planning.effects import Effect, Measure
 from bodyself.planning.levels import informative_levels, stimulus_of
@@ -21,15 +22,7 @@ from bodyself.runtime.scope import in_scope
 from bodyself.runtime.tasks import run_tasks
 from bodyself.setup.cohort import seen_by
 from bodyself.setup.naming import Named
-from bodyself.setup.prepare import (
-    Options,
-    Progress,
-    Setup,
-    as_list,
-    check_seed,
-    finite_numbers,
-    prepare,
-)
+from bodyself.setup.prepare import Progress, Setup, check_seed, prepare
 from bodyself.setup.record import described, plain_options
 from bodyself.simulation.observers import behaviour
 from bodyself.simulation.templates import (
@@ -64,7 +57,7 @@ def power(
     checkpoint: str | Path | None = None,
     scheduler: Scheduler = None,
     progress: Progress | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Power:
     """The chance that the contrast of `fit` detects an effect, found by simulating studies.
 
@@ -185,7 +178,7 @@ def _impossible(effect: Effect, share: float) -> list[str]:
     return [note] if share >= 0.01 else []
 
 
-def _merged(setup: Setup, by: list[str], options: Options) -> list[str]:
+def _merged(setup: Setup, by: list[str], options: Mapping[str, Any]) -> list[str]:
     """A note on columns that look like two conditions, whose trials would be counted as one's."""
     table, roles = setup.table, setup.reading["roles"]
     used = {*roles, *roles.values(), *setup.design, *setup.models[0].responses, *by}

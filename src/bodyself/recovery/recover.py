@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from bodyself.inference.estimates import quantities
 from bodyself.inference.target import Target
 from bodyself.model import Model
 from bodyself.model.formula import Formula
+from bodyself.options import as_list
 from bodyself.output.record import versions
 from bodyself.recovery.datasets import Simulation
 from bodyself.recovery.result import Recovery, RecoveryRun
@@ -23,7 +24,7 @@ from bodyself.runtime.cluster import Scheduler
 from bodyself.runtime.scope import in_scope
 from bodyself.runtime.tasks import run_tasks
 from bodyself.setup.naming import Named
-from bodyself.setup.prepare import Options, Progress, as_list, check_seed, prepare
+from bodyself.setup.prepare import Progress, check_seed, prepare
 from bodyself.setup.record import described, plain_options
 from bodyself.simulation.observers import Ranges
 from bodyself.simulation.templates import checked_ranges, fullest, observers_of, templates_of
@@ -44,7 +45,7 @@ def recover(
     checkpoint: str | Path | None = None,
     scheduler: Scheduler = None,
     progress: Progress | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Recovery:
     """Simulate participants from each model, and fit every model to each of them.
 

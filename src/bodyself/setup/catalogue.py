@@ -1,6 +1,6 @@
 """Describe and check models."""
 
-from typing import Unpack
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from bodyself.model.priors import describe_prior
 from bodyself.observers import BUILT_IN, TYPICAL
 from bodyself.runtime.scope import in_scope
 from bodyself.setup.naming import Named, blaming, build
-from bodyself.setup.prepare import Options, prepare
+from bodyself.setup.prepare import prepare
 
 MOST_CHECKED = 256  # distinct rows
 
@@ -53,7 +53,7 @@ def models(model: Named | None = None) -> pd.DataFrame:
 
 
 @in_scope
-def check_model(model: Named, design: Data, **options: Unpack[Options]) -> list[str]:
+def check_model(model: Named, design: Data, **options: Any) -> list[str]:
     """Try a model on a design under draws from its prior, and list what is wrong with it.
 
     It looks for values and gradients that are not finite, probabilities outside 0 to 1, and

@@ -44,8 +44,9 @@ class Cohort:
                 f"The results have their own column {name!r}, so the table's cannot split them. "
                 f"Give it another name with --column NAME={name}."
             )
-        number, labels = grouped(table, ["participant", *by])
-        given = {one.name: _given(setup, one, number, blank) for one in responses}
+        with setup.record.own_names():
+            number, labels = grouped(table, ["participant", *by])
+            given = {one.name: _given(setup, one, number, blank) for one in responses}
         design = setup.design | ({} if blank else {STIMULUS: setup.stimulus})
         whole = Trials(number, design, given)
         pooled = whole.pooled(list(design), list(given))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from difflib import get_close_matches
-from typing import Any, Literal, TypedDict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from bodyself.model import Model
 from bodyself.model.check import check_shapes
 from bodyself.model.priors import parse_prior
 from bodyself.observers.columns import STANDARD
+from bodyself.options import MODEL, READING, as_list, checked, finite_numbers
 from bodyself.runtime.scope import in_scope
 from bodyself.setup.naming import Named, blaming, build, is_curve
 from bodyself.setup.reading import as_seen, read_for, stimulus_of, suited, yes_counts
@@ -28,29 +29,6 @@ Progress = Callable[[str, int, int], None]
 """Called with a label, the work done and the work in all."""
 
 
-class Options(TypedDict, total=False):
-    """The first seven are those of `read`, and the last two are for the curves.
-
-    The others reshape each model that has the name.
-    """
-
-    column: Mapping[str, str] | None
-    where: Mapping[str, object] | None
-    yes: object
-    no: object
-    unit: Mapping[str, str] | None
-    missing: object
-    sheet: str | Sequence[str] | None
-    vary: Mapping[str, str] | None
-    fix: Mapping[str, float] | None
-    free: str | Sequence[str] | None
-    prior: Mapping[str, str | Distribution] | None
-    set: Mapping[str, float] | None
-    level: float | None
-    axis: Literal["linear", "log"] | None
-
-
-READING = ("column", "where", "yes", "no", "unit", "missing", "sheet")
 FOR_CURVES = ("level", "axis")
 
 
@@ -90,16 +68,11 @@ def _column(table: pd.DataFrame, name: str, reading: Reading) -> str:
 
 
 @in_scope
-def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setup:
+def prepare(data: Data, named: Sequence[Named] | None, options: Mapping[str, Any]) -> Setup:
     """Read the table, and build and reshape the models: the usual ones if none is `named`."""
-    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    for name in given.keys() - Options.__annotations__.keys():
-        raise unknown("option", name, Options.__annotations__)
-    for name in given.keys() - {"yes", "no", "missing", "sheet", "free", *FOR_CURVES}:
-        if not isinstance(given[name], Mapping):
-            raise InputError(f"{name} takes a dictionary by name, not {given[name]!r}.")
+    given = checked(options, READING, MODEL)
     settings = finite_numbers(given.get("set", {}))
-    table, reading = read_for(data, named or [], settings, **{x: given.get(x) for x in READING})
+    table, reading = read_for(data, named or [], settings, given)
     # A builder may ask which columns there are, so it must see those that `set` supplies.
     seen = as_seen(table, settings)
     named = named or suited(table, settings)
@@ -151,18 +124,13 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Options) -> Setu
 
 
 def _for_curves(given: Mapping[str, Any], named: Sequence[Named]) -> dict[str, Any]:
-    """The options for the curves that were given, checked."""
+    """The options for the curves that were given."""
     options = {name: given[name] for name in FOR_CURVES if name in given}
     if options and not any(map(is_curve, named)):
         raise InputError(
             f"--{next(iter(options))} is for the curves psychometric, gaussian and weibull, and "
             "none of them is in use. Leave it out, or name one with --model."
         )
-    if options.get("axis", "log") not in ("linear", "log"):
-        raise InputError(f"The axis must be linear or log, not {options['axis']!r}.")
-    level = options.get("level", 0.5)
-    if not (isinstance(level, float | np.floating) and 0 < level < 1):
-        raise InputError(f"The level must lie between 0 and 1, as 0.75 does, not be {level!r}.")
     return options
 
 
@@ -202,23 +170,9 @@ def _twins(models: list[Model]) -> list[str]:
     ]
 
 
-def as_list(given: Any) -> list[Any]:
-    """One thing, or several, as a list."""
-    several = isinstance(given, Iterable) and not isinstance(given, str)
-    return list(given) if several else [] if given is None else [given]
-
-
 def check_seed(seed: int) -> None:
     if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**63):
         raise InputError(f"The seed must be a whole number from 0 to 2⁶³ - 1, not {seed!r}.")
-
-
-def finite_numbers(given: Mapping[str, Any]) -> dict[str, float]:
-    values = {name: float(pd.to_numeric(value, errors="coerce")) for name, value in given.items()}
-    for name, value in values.items():
-        if not np.isfinite(value):
-            raise InputError(f"{name} must be a finite number, not {given[name]!r}.")
-    return values
 
 
 def _prior(name: str, given: object) -> Distribution:

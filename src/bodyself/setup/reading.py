@@ -18,6 +18,7 @@ from bodyself.errors import InputError
 from bodyself.model import Model
 from bodyself.observers import ANY, CURVE, usual_columns, usual_models
 from bodyself.observers.columns import STANDARD
+from bodyself.options import READING, as_list, checked, in_groups
 from bodyself.runtime.scope import in_scope
 from bodyself.setup.naming import Named, build, declared
 from bodyself.setup.rules import combined
@@ -25,16 +26,7 @@ from bodyself.setup.rules import combined
 
 @in_scope
 def read(
-    data: Data,
-    *,
-    models: Named | Sequence[Named] | None = None,
-    column: Mapping[str, str] | None = None,
-    where: Mapping[str, object] | None = None,
-    yes: object = None,
-    no: object = None,
-    unit: Mapping[str, str] | None = None,
-    missing: object = None,
-    sheet: object = None,
+    data: Data, *, models: Named | Sequence[Named] | None = None, **options: Any
 ) -> pd.DataFrame:
     """Read trials, counts or a design into a table with the columns that some models read.
 
@@ -45,10 +37,9 @@ def read(
     chooses the sheets of a workbook or the variables of a MATLAB file. `attrs["reading"]` says how
     the table was understood.
     """
-    named = [models] if isinstance(models, str | Model) or callable(models) else list(models or ())
-    options = {"where": where, "yes": yes, "no": no, "unit": unit, "missing": missing}
-    table, reading = read_for(data, named, {}, column=column, sheet=sheet, **options)
-    if (yes is not None or no is not None) and not reading.coding:
+    given = checked(options, READING)
+    table, reading = read_for(data, as_list(models), {}, given)
+    if given.keys() & {"yes", "no"} and not reading.coding:
         raise InputError(
             "yes= and no= found no column of answers. Name it with column={'detected': NAME}, or "
             "name its model with models=."
@@ -61,12 +52,11 @@ def read_for(
     data: Data,
     named: Sequence[Named],
     settings: Mapping[str, float],
-    *,
-    column: Mapping[str, str] | None,
-    sheet: object,
-    **options: Any,
+    given: Mapping[str, Any],
 ) -> tuple[pd.DataFrame, Reading]:
     """The table under the rules of the `named` models, or else of those that suit its header."""
+    options = {option.name: given.get(option.name) for option in in_groups(READING)}
+    column, sheet = options.pop("column"), options.pop("sheet")
     known = [declared(one) for one in named]
     own = [one for one in known if one is not None]
     # These names only help to find the header, or the trials among other variables.

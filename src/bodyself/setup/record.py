@@ -11,10 +11,10 @@ from bodyself.data.reader import Data
 from bodyself.model import Model, Quantity
 from bodyself.model.formula import default
 from bodyself.model.priors import describe_prior
+from bodyself.options import as_list
 from bodyself.output.calls import python_call, shell_command, typable
 from bodyself.output.record import Run, as_json, json_scalar
 from bodyself.setup.naming import Named
-from bodyself.setup.prepare import as_list
 from bodyself.text import cited, listed
 
 

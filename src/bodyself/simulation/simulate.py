@@ -1,7 +1,7 @@
 """Run a model forwards on a design: `predict`, `simulate` and `explain`."""
 
 from collections.abc import Mapping
-from typing import Any, Unpack
+from typing import Any
 
 import jax
 import numpy as np
@@ -15,7 +15,7 @@ from bodyself.model import Model
 from bodyself.model.formula import Formula, defaults
 from bodyself.runtime.scope import in_scope
 from bodyself.setup.naming import Named
-from bodyself.setup.prepare import Options, Setup, check_seed, prepare
+from bodyself.setup.prepare import Setup, check_seed, prepare
 from bodyself.simulation.forward import drawn_values, expected, simulated
 
 MOST_TRIALS = 50_000_000
@@ -23,7 +23,7 @@ MOST_EXPLAINED = 10_000
 
 
 @in_scope
-def predict(model: Named, design: Data, **options: Unpack[Options]) -> pd.DataFrame:
+def predict(model: Named, design: Data, **options: Any) -> pd.DataFrame:
     """The design, with the expected value of each response: a probability for a yes/no one.
 
     A response with levels has a column such as `answer=left` for the probability of each.
@@ -42,7 +42,7 @@ def simulate(
     *,
     participants: int | None = None,
     seed: int = 0,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> pd.DataFrame:
     """Simulated trials, a row each. A `trials` column in the design repeats its rows.
 
@@ -82,7 +82,7 @@ def simulate(
 
 
 @in_scope
-def explain(model: Named, design: Data, **options: Unpack[Options]) -> pd.DataFrame:
+def explain(model: Named, design: Data, **options: Any) -> pd.DataFrame:
     """The observer's beliefs through each distinct trial of a design, in long form.
 
     `time` is missing for a quantity that is one number a trial.

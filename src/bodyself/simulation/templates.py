@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from bodyself.data.cells import require
 from bodyself.data.pooling import Trials
 from bodyself.errors import InputError
 from bodyself.model import Model
@@ -19,7 +18,7 @@ MOST_MEASURED = 100_000  # trials a person with a continuous response, which nee
 
 def templates_of(setup: Setup, by: Sequence[str] = ()) -> list[Trials]:
     """The design of each participant at each level of `by`, with the inputs of all the models."""
-    cohort = Cohort.of(setup, [require(setup.table, name) for name in by], blank=True)
+    cohort = Cohort.of(setup, [setup.column(name) for name in by], blank=True)
     templates = [one for one in cohort.trials.split(len(cohort.tables)) if len(one.table)]
     if cohort.trials.values and max(one.total().sum() for one in templates) > MOST_MEASURED:
         raise InputError(f"The design has over {MOST_MEASURED:,} trials a person. Ask for fewer.")

@@ -1,14 +1,14 @@
 """The participants of each experiment: a user's table, or a simulated stand-in."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bodyself.data import find
-from bodyself.data.cells import require
 from bodyself.data.reader import Data
 from bodyself.errors import InputError
 from bodyself.fitting.predictions import MOST_LEVELS, binned
@@ -19,7 +19,7 @@ from bodyself.observers.touch_hmm import touch_hmm
 from bodyself.papers.attenuation.costs import DELAY, TOUCH, Protocol
 from bodyself.papers.attenuation.fitting import detection
 from bodyself.setup.cohort import Cohort
-from bodyself.setup.prepare import Options, Setup, prepare
+from bodyself.setup.prepare import Setup, prepare
 
 LABELS = ["participant", "condition"]
 UNSPLIT = "all trials"
@@ -87,7 +87,7 @@ def simulate_delay(random: np.random.Generator, people: int = 23) -> Experiment:
     return Experiment("delay", DELAY, counts.drop(columns="table"), True, [note])
 
 
-def read_touch(data: Data, reading: Options) -> Experiment:
+def read_touch(data: Data, reading: Mapping[str, Any]) -> Experiment:
     """Probes felt during movement, pooled over intensity: all that the paper's model covers."""
     setup, counts = _read(data, touch_hmm, reading, [])
     felt = (counts.filter(["probe_hz", "texture_hz", "intensity"]) > 0).all(axis=1)
@@ -104,7 +104,7 @@ def read_touch(data: Data, reading: Options) -> Experiment:
     return Experiment("touch", TOUCH, kept, False, _notes(1, setup, [note] * (left_out > 0)))
 
 
-def read_delay(data: Data, reading: Options, by: Sequence[str]) -> Experiment:
+def read_delay(data: Data, reading: Mapping[str, Any], by: Sequence[str]) -> Experiment:
     setup, counts = _read(data, delay_hmm, reading, by, usual_by="movement")
     conditions = counts["condition"].unique()
     if len(conditions) > MOST_CONDITIONS:
@@ -122,11 +122,11 @@ def read_delay(data: Data, reading: Options, by: Sequence[str]) -> Experiment:
 
 
 def _read(
-    data: Data, model: Builder, reading: Options, by: Sequence[str], usual_by: str = ""
+    data: Data, model: Builder, reading: Mapping[str, Any], by: Sequence[str], usual_by: str = ""
 ) -> tuple[Setup, pd.DataFrame]:
     setup = prepare(data, [model], reading)
     usual = find(setup.table, usual_by) if usual_by else None
-    columns = [require(setup.table, name) for name in by] or ([usual] if usual else [])
+    columns = [setup.column(name) for name in by] or ([usual] if usual else [])
     columns = [name for name in dict.fromkeys(columns) if name != "participant"]
     cohort = Cohort.of(setup, columns)
     trials = cohort.trials.pooled(list(setup.models[0].inputs), ["detected"])

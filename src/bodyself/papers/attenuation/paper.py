@@ -8,14 +8,14 @@ import pandas as pd
 
 from bodyself.data.reader import Data
 from bodyself.errors import InputError
-from bodyself.options import READING, checked
+from bodyself.options import READING, as_list, checked
 from bodyself.papers.attenuation import analyses, checks, cohorts, tables
 from bodyself.papers.attenuation.analyses import Optimum
 from bodyself.papers.attenuation.figures import draw_figures
 from bodyself.papers.reproduction import Outcome
 from bodyself.runtime.scope import in_scope
 from bodyself.runtime.threads import in_threads
-from bodyself.setup.prepare import Progress, as_list
+from bodyself.setup.prepare import Progress
 
 
 @in_scope
