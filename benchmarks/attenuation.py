@@ -53,7 +53,7 @@ def cohort_fit(seed):
     cost = jax.jit(jax.value_and_grad(dynamax_cost))
     people = [
         (own["probe_hz"].to_numpy(), own["texture_hz"].to_numpy(), rates(own))
-        for _, own in rows.groupby("table")
+        for _, own in rows.groupby("dataset")
     ]
     cost(starts[0, 0], *people[0])
 
@@ -73,7 +73,9 @@ def run(folder):
     rows = simulate_delay(np.random.default_rng(0)).rows().query("participant == 'sim01'")
     starts = draw_starts(DELAY, 2, 0)
     theirs, least = timed(
-        lambda: [np.nanmin([powell(own, x) for x in starts[0]]) for _, own in rows.groupby("table")]
+        lambda: [
+            np.nanmin([powell(own, x) for x in starts[0]]) for _, own in rows.groupby("dataset")
+        ]
     )
     optima = compared(least, minimise_cost(DELAY, rows, starts).costs)
     whole = "reproduce", "attenuation", "--out", folder / "out"

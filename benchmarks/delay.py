@@ -15,7 +15,7 @@ from bodyself.fitting.comparison import leading_models
 from bodyself.fitting.curve_plots import curves_figure
 from bodyself.fitting.report import study_report
 from bodyself.inference.search import Search
-from bodyself.inference.target import Table, Target
+from bodyself.inference.target import Dataset, Target
 from bodyself.model.formula import Formula
 from bodyself.output.style import figure_bytes
 from bodyself.setup.cohort import Cohort
@@ -26,7 +26,7 @@ def search_of(counts, model="delay-hmm"):
     setup = prepare(counts, [model], {})
     cohort = Cohort.of(setup, ["movement"])
     target = Target(Formula.of(setup.models[0]))
-    tables = [Table.of(one) for one in cohort.seen_by(setup.models[0])]
+    tables = [Dataset.of(one) for one in cohort.seen_by(setup.models[0])]
     return Search(target, tables, target.formula.prior_points(0))
 
 
@@ -57,7 +57,7 @@ def mode_search(counts):
     search = search_of(counts)
     ours, (_, heights) = timed(lambda: search.climb(search.starts()), repeats=7, warm=True)
     cost, starts = jax.jit(jax.value_and_grad(dynamax_cost)), search.starts()
-    answers = [table.counts["detected"][:, :6] for table in search.tables]
+    answers = [table.counts["detected"][:, :6] for table in search.datasets]
     cost(starts[0, 0], answers[0])
 
     def peer():

@@ -14,7 +14,7 @@ from bodyself.inference.target import density
 
 def optimiser(search):
     formula, starts = search.target.formula, search.starts()
-    tables = jax.tree.map(lambda *parts: np.array(parts), *search.tables)
+    tables = jax.tree.map(lambda *parts: np.array(parts), *search.datasets)
 
     def climb(start, table):
         def cost(point, table):
@@ -31,7 +31,7 @@ def optimiser(search):
 
 def sampler(search, runs=8):
     """The time for a standard error of 0.1, from the scatter of repeated runs."""
-    formula, table = search.target.formula, search.tables[0]
+    formula, table = search.target.formula, search.datasets[0]
     log_prior, log_likelihood = (lambda x, i=i: density(formula, x, table)[i] for i in (1, 0))
     walk = blackjax.additive_step_random_walk.build_kernel()
 

@@ -33,12 +33,11 @@ def test_every_option_reaches_fit(api, capsys):
     )
     assert cli.main(line.split()) == 0
     given, keywords = api.fit.call_args
-    assert given == (["a.csv", "[b].csv"], ["m", "f.py:n"])
+    assert given == (["a.csv", "[b].csv"],)
     assert callable(keywords.pop("progress"))
     assert keywords == {
         "by": ["g"],
-        "covariate": None,
-        "pool": True,
+        "models": ["m", "f.py:n"],
         "seed": 3,
         "column": {"detected": "x=y"},
         "where": {"t": ["1", "2"], "u": ["a=b"]},
@@ -68,6 +67,8 @@ def test_every_option_reaches_fit(api, capsys):
         ("fit a --set x=nan", "needs a number"),
         ("fit a --where t=1 --where t=2", "names 't' twice"),
         ("fit a --seed one", "--seed"),
+        ("fit a --by --no-pool", "--by takes COLUMN"),
+        ("power m d", "--effect"),
         ("simulate m d --participants 1.5", "--participants"),
     ],
 )

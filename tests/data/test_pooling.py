@@ -24,7 +24,7 @@ def test_pooling_counts_identical_trials(rows):
     found = pooled(rows)
     totals, yeses = Counter(row[:2] for row in rows), Counter(row[:2] for row in rows if row[2])
     columns = (
-        found.table,
+        found.dataset,
         found.design["delay"],
         found.counts["r"],
         found.responses["r"].tallies[:, 0],
@@ -73,7 +73,7 @@ def test_a_long_table_pools_as_pandas_groups_it(levels):
     pooled = trials.pooled(["a", "b"], ["y"])
     expected = pd.Series(yes).groupby([person, *design.values()]).agg(["sum", "size"])
     found = [
-        pooled.table,
+        pooled.dataset,
         *pooled.design.values(),
         pooled.responses["y"].tallies[:, 0],
         pooled.counts["y"],

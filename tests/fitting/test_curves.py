@@ -6,7 +6,6 @@ import pytest
 from scipy.special import expit
 
 import bodyself
-from bodyself.cli.options import Shared
 from bodyself.setup.prepare import prepare
 
 DESIGN = pd.DataFrame({"delay": [0, 83, 167, 250, 333, 417], "trials": 24})
@@ -114,7 +113,7 @@ def test_recover_widens_intervals_as_fit_does():
     ("model", "options", "message"),
     [
         ("psychometric", {"level": 75}, "between 0 and 1"),
-        ("psychometric", Shared(level=0.0).keywords(), "between 0 and 1"),
+        ("psychometric", {"level": 0.0}, "between 0 and 1"),
         ("psychometric", {"axis": "ln"}, "linear or log"),
         ("delay-hmm", {"level": 0.75}, "--level is for the curves"),
         ("weibull", {"axis": "linear"}, "always has a log axis"),

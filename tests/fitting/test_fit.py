@@ -131,7 +131,7 @@ def test_progress_runs_from_nothing_to_everything():
         (TABLE, {"models": [COIN, LINE]}, "only on the same responses"),
         (TABLE, {"models": LINE}, "--column shift=COLUMN"),
         (TABLE.assign(shift=1), {"models": LINE}, "needs a row for each trial"),
-        (trial_rows(TABLE).assign(shift=np.nan), {"models": LINE}, "No row .* has a value"),
+        (trial_rows(TABLE).assign(shift=np.nan), {"models": LINE}, "No row .* is left: no answer"),
         (TABLE.assign(distance=np.nan), {"models": LINE}, "but line needs it"),
         (TABLE.drop(columns="delay"), {"models": "delay-hmm"}, "--set delay=VALUE"),
         (TABLE.drop(columns="delay"), {"models": None}, "--column delay=COLUMN"),

@@ -14,7 +14,7 @@ from bodyself.data.pooling import Given, Trials
 from bodyself.inference import adaptive, prior_sampling, tempered
 from bodyself.inference.mixture import Mixture
 from bodyself.inference.samplers import SAMPLERS, Posterior
-from bodyself.inference.target import Table, Target
+from bodyself.inference.target import Dataset, Target
 from bodyself.model.formula import Formula
 
 X, YES, COUNT = np.array([-1.0, 0.0, 1.0]), np.array([9.0, 22.0, 31.0]), np.full(3, 40.0)
@@ -58,7 +58,7 @@ def test_the_evidence_is_right_and_scatters_as_its_error_says(sampler, target):
 
 
 def test_tempering_is_right_without_the_mixture_that_follows_it(target):
-    density = partial(target.density, table=Table.of(TRIALS))
+    density = partial(target.density, table=Dataset.of(TRIALS))
     randoms = map(np.random.default_rng, range(20))
     assert_right([tempered.sample(density, target.formula, 1, x) for x in randoms], *quadrature())
 
@@ -108,5 +108,5 @@ def test_shared_draws_give_a_table_the_same_result_in_any_company(target):
 
 
 def test_shared_draws_give_up_on_a_table_that_the_prior_hardly_reaches(target):
-    long = Trials(TRIALS.table, TRIALS.design, {"yes": Given(TALLIES * 1e5)})
+    long = Trials(TRIALS.dataset, TRIALS.design, {"yes": Given(TALLIES * 1e5)})
     assert prior_sampling.sample(target, [long], 0, 2**21) == [None]

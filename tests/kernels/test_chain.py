@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from bodyself.kernels import chain
 from bodyself.runtime.scope import in_scope
 
-log_likelihood, filtered, smoothed = (
-    in_scope(jax.jit(f)) for f in (chain.log_likelihood, chain.filtered, chain.smoothed)
-)
+log_likelihood = in_scope(jax.jit(lambda *given: chain.forward(*given)[1].sum()))
+filtered = in_scope(jax.jit(lambda *given: jax.numpy.exp(chain.forward(*given)[0])))
+smoothed = in_scope(jax.jit(chain.smoothed))
 ONE_WAY = np.array([[0.7, 0.3, 0], [0, 0.6, 0.4], [0, 0, 1]])
 
 
@@ -44,7 +44,7 @@ def test_the_chain_equals_the_sum_over_every_path(states, steps, seed, sparse):
 
 def test_gradients_are_finite_and_right_with_zero_transitions(float64):
     given = np.eye(3)[0], ONE_WAY, np.random.default_rng(0).normal(size=(4, 3))
-    gradients = jax.jit(jax.grad(chain.log_likelihood, (0, 1, 2)))(*given)
+    gradients = jax.jit(jax.grad(log_likelihood, (0, 1, 2)))(*given)
     assert all(np.isfinite(gradient).all() for gradient in gradients)
     # The gradient with respect to the log emissions is the smoothed belief.
     np.testing.assert_allclose(gradients[2], enumerated(*given)[1], atol=1e-12)

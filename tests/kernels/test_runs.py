@@ -17,7 +17,7 @@ def both(start, transition, emissions, lengths):
     observed = [(list(emission), n) for emission, n in zip(emissions, lengths, strict=True)]
     short = runs.log_likelihood(list(start), [list(row) for row in transition], observed, STEPS)
     each_step = jax.numpy.repeat(emissions, lengths, axis=0, total_repeat_length=STEPS)
-    return short, chain.log_likelihood(start, transition, jax.numpy.log(each_step))
+    return short, chain.forward(start, transition, jax.numpy.log(each_step))[1].sum()
 
 
 @pytest.mark.parametrize("states", [2, 3])

@@ -11,7 +11,7 @@ from scipy import stats
 from scipy.special import logit
 
 import bodyself
-from bodyself.inference.target import Table, log_likelihood, log_terms
+from bodyself.inference.target import Dataset, log_likelihood, log_terms
 from bodyself.model import Column, Model, Parameter
 from bodyself.model.formula import Formula, defaults
 from bodyself.model.priors import describe_prior
@@ -43,7 +43,7 @@ def scored(model, stimuli, **options):
     [built] = setup.models
     formula, table = (
         Formula.of(built),
-        Table.of(
+        Dataset.of(
             Cohort.of(
                 setup,
             ).seen_by(built)[0],

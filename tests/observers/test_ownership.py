@@ -69,7 +69,7 @@ def test_two_hands_alike_share_the_illusion_and_cancel_the_drift():
     assert last["P(rubber hand is mine)"] == pytest.approx(last["P(rubber hand 2 is mine)"])
     assert last["P(real hand is mine)"] < 0.2
     assert last["drift (cm)"] == pytest.approx(0, abs=1e-12)
-    titles = [axes.get_title("left") for axes in beliefs_figure(beliefs).axes]
+    titles = [axes.get_title("left") for axes in beliefs_figure(beliefs, {}, "s").axes]
     assert titles == list(last.index)  # So centimetres share no axis with probabilities.
 
 

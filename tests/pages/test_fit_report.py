@@ -141,9 +141,9 @@ def test_the_command_parses_back_into_the_call():
     run = replace(crowd(1).run, call=call, options=options, seed=3, pool=False)
     shell, python = commands(run)
     given = app.parse_args(shlex.split(shell)[1:])[1].arguments
-    assert given["options"].keywords() == options
-    assert (given["data"], given["model"]) == (call.data, call.models)
-    assert (given["by"], given["seed"], given["pool"]) == (["movement"], 3, False)
+    others = {"models": call.models, "by": ["movement"], "seed": 3, "pool": False, "out": "results"}
+    assert given["options"].keywords() == options | others
+    assert given["data"] == call.data
     assert python.startswith("bodyself.fit('my data; x.csv', ['own.py:model'], where={")
 
     (python,) = commands(replace(run, call=Call(None, [None])))

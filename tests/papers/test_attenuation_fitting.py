@@ -30,7 +30,7 @@ def plain_cost(protocol, point, rows, stretch=1):
 @pytest.mark.parametrize("name", SIMULATE)
 def test_the_cost_is_that_of_plain_sum_product_on_a_longer_chain(name):
     experiment = SIMULATE[name](np.random.default_rng(1), 1)
-    protocol, rows = experiment.protocol, experiment.rows().query("table == 0")
+    protocol, rows = experiment.protocol, experiment.rows().query("dataset == 0")
     point = cohorts.printed_point(protocol) + np.linspace(-0.05, 0.05, len(protocol.names))
     design = {name: rows[name].to_numpy(float)[None, :, None] for name in protocol.inputs}
     log_odds = jax.jit(protocol.log_odds, static_argnums=2)
@@ -42,7 +42,7 @@ def test_the_cost_is_that_of_plain_sum_product_on_a_longer_chain(name):
 @pytest.mark.parametrize("name", SIMULATE)
 def test_the_optimum_is_at_least_as_good_as_powells_from_the_same_starts(name):
     experiment = SIMULATE[name](np.random.default_rng(0), 1)
-    protocol, rows = experiment.protocol, experiment.rows().query("table == 0")
+    protocol, rows = experiment.protocol, experiment.rows().query("dataset == 0")
     starts = draw_starts(protocol, 1, 0)[:, :3]  # Powell takes seconds for each.
     [point], [cost] = minimise_cost(protocol, rows, starts)
     assert cost == pytest.approx(plain_cost(protocol, point, rows), abs=1e-9)
@@ -63,14 +63,14 @@ def test_a_fit_does_not_depend_on_the_other_participants():
     assert both[0] == pytest.approx(both[1], abs=1e-8)
 
 
-def test_uneven_tables_in_any_order_get_the_rates_of_their_own_rows():
+def test_uneven_datasets_in_any_order_get_the_rates_of_their_own_rows():
     pairs = [(40, 240), (120, 40), (240, 240), (80, 240), (40, 120), (240, 40), (40, 120)]
-    rows = pd.DataFrame(pairs, columns=TOUCH.inputs).assign(table=[1, 0, 1, 1, 0, 0, 1])
+    rows = pd.DataFrame(pairs, columns=TOUCH.inputs).assign(dataset=[1, 0, 1, 1, 0, 0, 1])
     points = TOUCH.starts(np.random.default_rng(0), 2)
     values = {name: np.asarray(x) for name, x in TOUCH.values(points).items()}
     found = detection(TOUCH, points, rows)
-    for table, own in rows.groupby("table"):
-        chosen = {name: x[table] for name, x in values.items()} | {"lapse": 0}
+    for dataset, own in rows.groupby("dataset"):
+        chosen = {name: x[dataset] for name, x in values.items()} | {"lapse": 0}
         expected = bodyself.predict("touch-hmm", own[list(TOUCH.inputs)], set=chosen)
         np.testing.assert_allclose(found[own.index], expected["detected"], rtol=1e-9)
 
@@ -81,30 +81,30 @@ def test_rates_keep_half_a_trial_from_the_ends():
 
 
 def test_a_continuous_delay_is_cut_into_six_equal_bins():
-    table = pd.DataFrame({"delay": -10.0 * np.arange(30), "detected": np.arange(30) >= 12})
-    rows = cohorts.read_delay(table, {"unit": {"delay": "ms"}}, []).rows().sort_values("delay")
+    dataset = pd.DataFrame({"delay": -10.0 * np.arange(30), "detected": np.arange(30) >= 12})
+    rows = cohorts.read_delay(dataset, {"unit": {"delay": "ms"}}, []).rows().sort_values("delay")
     assert rows["delay"].tolist() == [20, 70, 120, 170, 220, 270]
     assert rows["detected"].tolist() == [0, 0, 3, 5, 5, 5]
     assert rows["trials"].tolist() == [5] * 6
 
 
 def test_delays_are_split_by_movement_unless_told_otherwise(root):
-    table = bodyself.read(root / "examples" / "delay-detection.csv").assign(hand="own")
+    dataset = bodyself.read(root / "examples" / "delay-detection.csv").assign(hand="own")
     for by, expected in [([], {"active", "passive"}), (["hand"], {"own"})]:
-        experiment = cohorts.read_delay(table, {}, by)
+        experiment = cohorts.read_delay(dataset, {}, by)
         assert (experiment.protocol, set(experiment.counts["condition"])) == (DELAY, expected)
     with pytest.raises(bodyself.InputError, match="hold 4 conditions"):
-        cohorts.read_delay(table.assign(block=np.arange(len(table)) % 5), {}, ["block"])
+        cohorts.read_delay(dataset.assign(block=np.arange(len(dataset)) % 5), {}, ["block"])
 
 
 def test_touch_pools_intensities_and_leaves_out_rest_and_catch_trials():
-    table = pd.DataFrame(
+    dataset = pd.DataFrame(
         {"probe_hz": [40, 40, 40, 0], "texture_hz": [240, 240, 0, 40], "intensity": [1, 2, 1, 0]}
     ).assign(detected=[2, 5, 7, 1], trials=8)
-    experiment = cohorts.read_touch(table, {})
+    experiment = cohorts.read_touch(dataset, {})
     assert experiment.counts[[*TOUCH.inputs, "detected", "trials"]].to_numpy().tolist() == [
         [40, 240, 7, 16]
     ]
     assert "16 were left out" in experiment.notes[-1]
     with pytest.raises(bodyself.InputError, match="has 0"):
-        cohorts.read_touch(table.iloc[2:], {})
+        cohorts.read_touch(dataset.iloc[2:], {})

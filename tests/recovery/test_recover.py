@@ -80,8 +80,8 @@ def test_identical_observers_are_not_blamed_on_the_design():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"datasets": 10**12}, "Ask for 10 to"),
-        ({"datasets": 20.5}, "Ask for 10 to"),
+        ({"datasets": 10**12}, "from 10 to"),
+        ({"datasets": 20.5}, "from 10 to"),
         ({"range": {"p_yse": (0, 1)}}, "Did you mean 'p_yes'"),
         ({"range": {"p_yes": (2, 3)}}, "almost no observers"),
         ({"scheduler": 8786}, "address or a Dask client"),
@@ -94,7 +94,10 @@ def test_bad_options_are_refused(options, message):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["bias"], "and then the design"), (["bias", "x.csv", "--range", "p_yes=1"], "LOW:HIGH")],
+    [
+        (["bias"], "and then the design"),
+        (["bias", "x.csv", "--range", "p_yes=1"], "a low and then a high"),
+    ],
 )
 def test_bad_commands_are_refused(arguments, message, capsys):
     assert main(["recover", *arguments]) == 2

@@ -50,7 +50,7 @@ def test_the_summary_measures_the_trace_and_the_blend_only_follows():
         ({"set": {"drift_statistic": "maxx"}}, "Did you mean 'max'"),
         ({"set": {"drift_from": 40}}, "No sample lies between drift_from=40"),
         ({"set": {"cover": 1}, "sweep": {"cover": [0]}}, "both set and swept"),
-        ({"set": ["cover"]}, "set must be a dictionary"),
+        ({"set": ["cover"]}, "set takes a dictionary"),
         ({"sweep": {"cover": []}}, "sweep of cover"),
         ({"sweep": {"cover": [1, 1.0]}}, "twice"),
         ({"sweep": {"distance": range(10**15)}}, "sweep of distance"),

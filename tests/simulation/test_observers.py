@@ -7,11 +7,11 @@ from toys import BOTH, COIN, LINE
 
 import bodyself
 from bodyself import InputError
-from bodyself.fitting.like import study_of
+from bodyself.fitting.like import saved_draws, study_of
 from bodyself.inference.target import Target
 from bodyself.model.formula import Formula
 from bodyself.setup.prepare import prepare
-from bodyself.simulation.observers import simulate_tables
+from bodyself.simulation.observers import simulate_datasets
 from bodyself.simulation.templates import observers_of, templates_of
 
 pytestmark = pytest.mark.usefixtures("float64")
@@ -20,7 +20,7 @@ DESIGN = pd.DataFrame({"distance": [1.0, 3.0], "trials": [2, 5]})
 
 def observers(model, like=None, ranges=None, set=None):
     templates = templates_of(prepare(DESIGN, [model], {}))
-    like = study_of(like)
+    like = saved_draws(study_of(like), model)
     return observers_of(model, templates, like=like, ranges=ranges or {}, set=set, seed=0).points
 
 
@@ -44,7 +44,9 @@ def test_simulated_tables_follow_the_model_and_each_person_s_design():
     design = pd.concat([DESIGN.assign(participant="a"), DESIGN[1:].assign(participant="b")])
     templates = templates_of(prepare(design, [BOTH], {}))
     points = np.tile([1.0, 2.0], (600, 1))
-    tables = simulate_tables(Target(Formula.of(BOTH)), points, templates, np.random.default_rng(0))
+    tables = simulate_datasets(
+        Target(Formula.of(BOTH)), points, templates, np.random.default_rng(0)
+    )
     assert [one.counts["shift"].sum() for one in tables[:4]] == [7, 5, 7, 5]
     noise = np.concatenate([x.values["shift"] - 2 * x.design["distance"] for x in tables])
     assert stats.kstest(noise, "norm").pvalue > 0.001

@@ -1,6 +1,5 @@
 """The agent's settings by name, as a user types them or passes them in a dictionary."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
@@ -9,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from bodyself.agent.perception import Settings
-from bodyself.errors import InputError, unknown
+from bodyself.errors import unknown
+from bodyself.options import finite
 
 NAMES = tuple(field.name for field in fields(Settings))
 PER_SIGNAL = ("prior_mean", "log_prior_precision")
@@ -64,17 +64,6 @@ def by_signal(
             chosen if at == signals.index(signal) else x for at, x in enumerate(each)
         )
     return whole
-
-
-def finite(name: str, value: Any) -> float:
-    """A setting that must be one number."""
-    try:
-        number = float(value)
-    except (TypeError, ValueError):
-        number = math.nan
-    if not math.isfinite(number):
-        raise InputError(f"The setting {name} needs a number such as 0.5, not {value!r}.")
-    return number
 
 
 def _typed(name: str, text: str) -> Any:

@@ -1,42 +1,19 @@
 """The `bodyself` command: argument parsing and printing only.
 
-Commands import NumPy, pandas, JAX and the API inside their bodies, so that `--help` is instant.
+Nothing here imports NumPy, pandas or JAX before a command runs, so that `--help` is instant.
 """
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import CycloptsError
 
-from bodyself.cli import copying, fitting, illusion, modelling, papers, power, recovering, tracking
+from bodyself.cli import commands  # noqa: F401 (importing them adds them to `app`)
 from bodyself.cli.cache import use_compilation_cache
 from bodyself.cli.output import note
+from bodyself.cli.parsing import COMMANDS, app
 from bodyself.errors import InputError
-
-COMMANDS: tuple[Callable[..., None], ...] = (
-    fitting.fit,
-    modelling.predict,
-    modelling.simulate,
-    modelling.explain,
-    recovering.recover,
-    power.power,
-    illusion.illusion,
-    tracking.track,
-    papers.reproduce,
-    fitting.report,
-    modelling.models,
-    copying.examples,
-)
-
-app = App(
-    name="bodyself",
-    help="Bayesian models of the bodily self: from a raw trial table to fitted, compared models.",
-    help_format="plaintext",
-    default_parameter=Parameter(negative=(), show_default=False, json_list=False, json_dict=False),
-)
-for place, command in enumerate(COMMANDS):
-    app.command(command, sort_key=place)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

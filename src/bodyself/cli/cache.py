@@ -25,7 +25,7 @@ def use_compilation_cache() -> None:
 
 
 @contextmanager
-def checkpoints(out: Path | None, *arguments: object) -> Iterator[Path | None]:
+def checkpoints(out: str | None, arguments: object) -> Iterator[Path | None]:
     """A folder for a command's finished tasks, removed once the block has delivered its results.
 
     Without `out` it is in the user's cache, where the command's `arguments` keep it apart from

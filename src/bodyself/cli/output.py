@@ -6,7 +6,6 @@ import io
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from bodyself.text import visible
@@ -25,27 +24,6 @@ def show(text: str, stream: TextIO | None = None) -> None:
 def note(text: str) -> None:
     """Tell the user something that is not the result."""
     show(text, sys.stderr)
-
-
-def deliver(
-    out: Path | None,
-    save: Callable[[Path], None],
-    words: Callable[[], str],
-    *,
-    saved: str,
-    unsaved: str,
-) -> None:
-    """Save a result if asked, print its `words`, and say what `out` holds or would have held."""
-    # Neither a full disk nor a closed pipe should cost the user both the words and the files.
-    try:
-        if out:
-            save(out)
-    finally:
-        show(words())
-    if out:
-        show(f"\nSaved in {out}: {saved}.")
-    else:
-        note(f"\nNothing was saved. Add --out DIR for {unsaved}.")
 
 
 def show_notes(table: pd.DataFrame) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from bodyself import text as words
 from bodyself.errors import InputError, unknown
 
 INDEX = ["source_file", "source_row"]
@@ -77,10 +78,7 @@ def _factorized(values: pd.Series) -> tuple[np.ndarray, pd.Index]:
 
 def listed(cells: Sequence[str], most: int = 12, last: str = "and") -> str:
     """Values for a message, quoted and cut short."""
-    shown = [repr(cell[:60]) for cell in cells[:most]]
-    if len(cells) > most:
-        shown.append(f"{len(cells) - most} more")
-    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]])) or "nothing"
+    return words.listed((repr(cell[:60]) for cell in cells), most, last) or "nothing"
 
 
 def numbered(position: int | str) -> str:

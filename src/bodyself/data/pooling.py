@@ -38,22 +38,22 @@ class Given:
 class Trials:
     """Rows of a design, and the responses given at each.
 
-    `table` numbers the participant and condition that a row belongs to; each is fitted alone.
+    `dataset` numbers the participant and condition that a row belongs to; each is fitted alone.
     """
 
-    table: np.ndarray
+    dataset: np.ndarray
     design: Arrays
     responses: Mapping[str, Given]
 
     @classmethod
-    def joined(cls, tables: Sequence["Trials"]) -> "Trials":
+    def joined(cls, datasets: Sequence["Trials"]) -> "Trials":
         """Several as one, numbered in the order given."""
-        numbers = np.repeat(np.arange(len(tables)), [len(one.table) for one in tables])
-        first, responses = tables[0], {}
-        design = {name: np.hstack([one.design[name] for one in tables]) for name in first.design}
+        numbers = np.repeat(np.arange(len(datasets)), [len(one.dataset) for one in datasets])
+        first, responses = datasets[0], {}
+        design = {name: np.hstack([one.design[name] for one in datasets]) for name in first.design}
         for name, given in first.responses.items():
-            tallies = np.vstack([one.responses[name].tallies for one in tables])
-            values = None if given.values is None else np.hstack([x.values[name] for x in tables])
+            tallies = np.vstack([one.responses[name].tallies for one in datasets])
+            values = None if given.values is None else np.hstack([x.values[name] for x in datasets])
             responses[name] = Given(tallies, values)
         return cls(numbers, design, responses)
 
@@ -72,33 +72,33 @@ class Trials:
         return replace(self, responses=responses)
 
     def pooled(self, inputs: Sequence[str], responses: Sequence[str]) -> "Trials":
-        """One row for each distinct table, inputs and values, sorted by them."""
+        """One row for each distinct dataset, inputs and values, sorted by them."""
         design = {name: self.design[name] for name in inputs}
-        whole = Trials(self.table, design, {name: self.responses[name] for name in responses})
-        group, example = distinct_rows([self.table, *design.values(), *whole.values.values()])
+        whole = Trials(self.dataset, design, {name: self.responses[name] for name in responses})
+        group, example = distinct_rows([self.dataset, *design.values(), *whole.values.values()])
         pooled, summed = whole.rows(example), {}
         for name, given in whole.responses.items():
             tallies = [np.bincount(group, x, len(example)) for x in given.tallies.T]
             summed[name] = replace(pooled.responses[name], tallies=np.column_stack(tallies))
-        pooled = Trials(pooled.table.astype(np.int64), pooled.design, summed)
+        pooled = Trials(pooled.dataset.astype(np.int64), pooled.design, summed)
         return pooled.rows(pooled.total() > 0)
 
-    def split(self, tables: int) -> list["Trials"]:
-        """Each table of pooled trials on its own."""
-        edges = np.searchsorted(self.table, np.arange(tables + 1))
+    def split(self, datasets: int) -> list["Trials"]:
+        """Each dataset of pooled trials on its own."""
+        edges = np.searchsorted(self.dataset, np.arange(datasets + 1))
         return [self.rows(slice(start, stop)) for start, stop in pairwise(edges)]
 
     def rows(self, which: slice | np.ndarray) -> "Trials":
         design = {name: x[which] for name, x in self.design.items()}
         responses = {name: x.rows(which) for name, x in self.responses.items()}
-        return Trials(self.table[which], design, responses)
+        return Trials(self.dataset[which], design, responses)
 
     def total(self) -> np.ndarray:
         """The number of trials in each row."""
         return np.max(list(self.counts.values()), axis=0)
 
     def fingerprint(self, answers: bool = True) -> str:
-        """A hash of the numbers in one table of pooled trials, or of its design alone."""
+        """A hash of the numbers in one dataset of pooled trials, or of its design alone."""
         parts = [*self.design.values(), *self.counts.values()]
         if answers:
             parts += [x.tallies[:, :-1] for x in self.responses.values()]

@@ -13,7 +13,7 @@ from bodyself.model import Model
 
 MISFIT = 0.01  # the predictive p below which a fit's status says so
 REJECTING = 0.001  # the same, combined over people, below which the data reject a model
-# A shared miss in the rate of yes is tolerated up to SLIGHT, or PULL over a table's trials. Both
+# A shared miss in the rate of yes is tolerated up to SLIGHT, or PULL over a dataset's trials. Both
 # were set on the true curves of simulated studies, and on the speech data.
 SLIGHT, PULL = 0.02, 3
 MISFIT_MESSAGE = "the model misses these answers"
@@ -22,7 +22,7 @@ MISFIT_MESSAGE = "the model misses these answers"
 def judged(
     model: Model, found: Quantities, observed: Sequence[Observed], layout: Layout
 ) -> Quantities:
-    """One table's quantities, with messages on odd answers. These may leave some with no value."""
+    """One dataset's quantities, with messages on odd answers, which may leave some unknown."""
     odd = [model.predicting(x.response).oddity(x, layout.along[x.response.name]) for x in observed]
     messages = [message for message, _ in odd if message]
     if not any(hopeless for _, hopeless in odd):
@@ -58,7 +58,7 @@ def rejected(
 
 
 def _shared_misfit(rows: pd.DataFrame, along: str, conditions: list[str], trials: float) -> float:
-    """The p of χ² on the residuals summed over people, in tables of so many `trials`."""
+    """The p of χ² on the residuals summed over people, in datasets of so many `trials`."""
     count, rate = rows["trials"], rows["predicted"]
     parts = {"count": count, "residual": count * (rows["observed"] - rate)}
     parts["variance"] = count * rate * (1 - rate)

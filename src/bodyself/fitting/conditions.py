@@ -20,21 +20,21 @@ Levels = Mapping[str, str]
 
 @dataclass(frozen=True)
 class Conditions:
-    """People, each in one of the `groups`, and their tables at each of the `repeats`.
+    """People, each in one of the `groups`, and their datasets at each of the `repeats`.
 
-    A column is one of groups if nobody has two of its levels. `tables` is people × repeats, and
-    holds -1 where a table is missing.
+    A column is one of groups if nobody has two of its levels. `datasets` is people × repeats, and
+    holds -1 where a dataset is missing.
     """
 
     people: list[str]
     groups: list[Levels]
     repeats: list[Levels]
     group: np.ndarray
-    tables: np.ndarray
+    datasets: np.ndarray
 
     @classmethod
     def of(cls, labels: pd.DataFrame) -> Self:
-        """`labels` has each table's participant and `by` levels, and its number as the index."""
+        """`labels` has each dataset's participant and `by` levels, and its number as the index."""
         person, people = pd.factorize(labels["participant"])
         by = labels.drop(columns="participant")
         within = [name for name in by if by[name].groupby(person).nunique().max() > 1]
@@ -42,9 +42,9 @@ class Conditions:
             _distinct(by.drop(columns=within)),
             _distinct(by[within]),
         )
-        tables = np.full((len(people), len(repeats)), -1)
-        tables[person, repeat] = labels.index
-        return cls(list(people), groups, repeats, group[np.unique(person, True)[1]], tables)
+        datasets = np.full((len(people), len(repeats)), -1)
+        datasets[person, repeat] = labels.index
+        return cls(list(people), groups, repeats, group[np.unique(person, True)[1]], datasets)
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Measured:
     unit: str
     kind: str
     conditions: list[Condition]
-    entries: pd.DataFrame  # person, condition and table, each as a number
+    entries: pd.DataFrame  # person, condition and dataset, each as a number
 
     @property
     def levels(self) -> dict[str, list[str]]:
@@ -75,9 +75,9 @@ class Measured:
         }
 
     def places(self) -> list[tuple[int, str]]:
-        """Each entry's table, and what the quantity is called there."""
-        pairs = self.entries[["table", "condition"]].to_numpy().tolist()
-        return [(table, self.conditions[i].name) for table, i in pairs]
+        """Each entry's dataset, and what the quantity is called there."""
+        pairs = self.entries[["dataset", "condition"]].to_numpy().tolist()
+        return [(dataset, self.conditions[i].name) for dataset, i in pairs]
 
     @cached_property
     def paired(self) -> list[str]:
@@ -88,26 +88,26 @@ class Measured:
 
 
 def measured(conditions: Conditions, found: Sequence[Quantities | None]) -> dict[str, Measured]:
-    """Each quantity that the tables have, whose own quantities are `found`."""
+    """Each quantity that the datasets have, whose own quantities are `found`."""
     known: dict[str, dict[tuple[int, int, str], Condition]] = {}
     entries: dict[str, list[tuple[int, tuple[int, int, str], int]]] = {}
     described = {}
-    for (person, repeat), table in np.ndenumerate(conditions.tables):
-        own, group = found[table] if table >= 0 else None, int(conditions.group[person])
+    for (person, repeat), dataset in np.ndenumerate(conditions.datasets):
+        own, group = found[dataset] if dataset >= 0 else None, int(conditions.group[person])
         for name, (quantity, varied) in own.origins.items() if own else ():
             assert own is not None
             levels = {**conditions.groups[group], **conditions.repeats[repeat], **varied}
             key = group, repeat, name
             known.setdefault(quantity, {})[key] = Condition(name, levels, group, repeat, varied)
-            entries.setdefault(quantity, []).append((person, key, table))
+            entries.setdefault(quantity, []).append((person, key, dataset))
             described[quantity] = own.described[name]
 
     def gathered(quantity: str) -> Measured:
         own = known[quantity]
         keys = sorted(own, key=lambda key: [*map(natural, own[key].levels.values())])
         numbers = {key: number for number, key in enumerate(keys)}
-        rows = [(person, numbers[key], table) for person, key, table in entries[quantity]]
-        frame = pd.DataFrame(rows, columns=["person", "condition", "table"])
+        rows = [(person, numbers[key], dataset) for person, key, dataset in entries[quantity]]
+        frame = pd.DataFrame(rows, columns=["person", "condition", "dataset"])
         unit, kind = described[quantity]
         return Measured(unit, kind, [own[key] for key in keys], frame)
 

@@ -7,17 +7,18 @@ import numpy as np
 import pandas as pd
 
 from bodyself.data import numbers
-from bodyself.data.cells import refuse, require
+from bodyself.data.cells import refuse
 from bodyself.fitting.conditions import Conditions
+from bodyself.setup.prepare import Setup
 
 CovariateValues = Mapping[str, Mapping[str, float]]
 """By column, and then by participant."""
 
 
-def read_covariates(table: pd.DataFrame, covariates: Sequence[str]) -> CovariateValues:
+def read_covariates(setup: Setup, covariates: Sequence[str]) -> CovariateValues:
     """Each covariate's value for each participant who has one."""
-    found = {}
-    for column in (require(table, name) for name in covariates):
+    found, table = {}, setup.table
+    for column in map(setup.column, covariates):
         values = pd.Series(numbers(table, column))
         each = values.groupby(table["participant"].to_numpy())
         differs = (values - each.transform("first")).abs().to_numpy() > 0

@@ -24,23 +24,23 @@ from bodyself.runtime.batches import padded
 def derived_priors(
     model: Model, trials: Sequence[Trials], own: Mapping[str, Measured]
 ) -> dict[str, Prior]:
-    """Each quantity's prior, on the design of the first table that has it. Constants have none."""
+    """Each quantity's prior, on the first design that has it. Constants have none."""
     target = Target(Formula.of(model))
     points = np.vstack([target.formula.prior_points(0, block) for block in range(PRIOR_BLOCKS)])
     drawn: dict[int, Arrays] = {}
     priors = {}
     for quantity, one in own.items():
-        table, name = one.places()[0]
-        if table not in drawn:
-            drawn[table] = quantities(model, target, points, trials[table]).draws
-        draws = drawn[table][name]
+        dataset, name = one.places()[0]
+        if dataset not in drawn:
+            drawn[dataset] = quantities(model, target, points, trials[dataset]).draws
+        draws = drawn[dataset][name]
         if len(np.unique(draws[np.isfinite(draws)])) > COMPONENTS:
             priors[quantity] = Prior.of(draws)
     return priors
 
 
 def fit_derived(quantity: str, prior: Prior, found: Sequence[Arrays], request: Request) -> Estimate:
-    """One quantity's population, from each table's own draws of it."""
+    """One quantity's population, from each dataset's own draws of it."""
     conditions, own = request.conditions, request.measured[quantity]
     varied = {one.name: one.varied for one in own.conditions}
     centre, scale = centre_and_scale(prior.draws)
@@ -53,7 +53,7 @@ def fit_derived(quantity: str, prior: Prior, found: Sequence[Arrays], request: R
     group = np.array([one.group for one in own.conditions])
     slot = np.array([x.repeat * len(varied) + [*varied].index(x.name) for x in own.conditions])
     person, condition, _ = own.entries.to_numpy().T
-    draws = [found[table][name] for table, name in own.places()]
+    draws = [found[dataset][name] for dataset, name in own.places()]
 
     shape = padded(len(conditions.people)), len(conditions.repeats), len(varied)
     entry = np.full(shape, -1)

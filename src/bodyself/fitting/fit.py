@@ -22,12 +22,12 @@ from bodyself.fitting.study import Study
 from bodyself.fitting.study_data import FitRun, FittedModel, LeftOut
 from bodyself.inference.individual import DRAWS
 from bodyself.model import Model
-from bodyself.options import as_list
+from bodyself.options import as_list, check
 from bodyself.output.record import versions
 from bodyself.runtime.scope import in_scope
 from bodyself.setup.cohort import Cohort
 from bodyself.setup.naming import Named
-from bodyself.setup.prepare import Progress, Setup, check_seed, prepare
+from bodyself.setup.prepare import Progress, Setup, prepare
 from bodyself.setup.record import as_named, described, plain_options
 
 
@@ -59,7 +59,7 @@ def fit(
             (`{parameter: column}`), `fix`, `free` and `prior` reshape the models. `set` gives an
             input that the table lacks.
     """
-    check_seed(seed)
+    check(seed=seed)
     setup = prepare(data, as_list(models), options)
     columns = list(dict.fromkeys(setup.column(column) for column in as_list(by)))
     columns = [column for column in columns if column != "participant"]
@@ -67,9 +67,9 @@ def fit(
     cohort = Cohort.of(setup, columns)
     reading = setup.reading
     layout = Layout.of(setup.models, cohort, list(reading["roles"]))
-    observed, count = observe(cohort, layout), len(cohort.tables)
+    observed, count = observe(cohort, layout), len(cohort.datasets)
 
-    covariates = read_covariates(setup.table, as_list(covariate))
+    covariates = read_covariates(setup, as_list(covariate))
 
     if covariates and not pool:
         raise InputError("A covariate is related to the population. Leave out --no-pool.")
@@ -98,7 +98,7 @@ def fit(
         rows, part, group = fitted.pop(model.name), parts[model.name], Answer()
         if "predictions" in part:
             misfits[model.name] = rejected(part["fits"], part["predictions"], columns, layout)
-            if pool or cohort.tables["participant"].nunique() == 1:
+            if pool or cohort.datasets["participant"].nunique() == 1:
                 report(f"Fitting the population of {model.name}", steps)
                 verdicts = {"rejected": misfits[model.name], "leading": model.name in leading}
                 group = answer(model, cohort, rows, covariates, **verdicts, seed=seed)
@@ -109,7 +109,8 @@ def fit(
         draws |= _stacked(model, rows)
     names = ("parameters", "predictions", "curves", "contrasts", "population")
     tables = {name: _joined(parts, name) for name in names}
-    labels = {name: ("table", column.to_numpy(object)) for name, column in cohort.tables.items()}
+    # In `draws.nc`, the dimension of datasets is called `table`.
+    labels = {name: ("table", column.to_numpy(object)) for name, column in cohort.datasets.items()}
     coordinates = {"chain": [0], "draw": np.arange(DRAWS), "table": np.arange(count), **labels}
     run = FitRun(
         libraries=versions(),
@@ -165,7 +166,7 @@ def _stacked(model: Model, rows: list[Rows]) -> dict[str, Any]:
 
 def _data_hash(cohort: Cohort) -> str:
     content = [
-        cohort.tables.to_numpy().tolist(),
+        cohort.datasets.to_numpy().tolist(),
         cohort.trials.fingerprint(),
         cohort.fingerprints(),
     ]

@@ -1,17 +1,12 @@
 """What a study found in the group: which model wins, and what differs between conditions."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bodyself.output.style import COLOURS, FAINT, label_axes, level_names, plain, with_unit
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from bodyself.output.style import COLOURS, FAINT, Axes, label_axes, level_names, plain, with_unit
 
 MEASURES = {
     "difference": "log evidence, less that of the best family",

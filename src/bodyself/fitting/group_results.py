@@ -42,7 +42,7 @@ class Answer:
     contrasts: list[dict[str, Any]] = field(default_factory=list)
     population: list[dict[str, Any]] = field(default_factory=list)
     left_out: list[dict[str, Any]] = field(default_factory=list)
-    shrunken: dict[tuple[int, str], np.ndarray] = field(default_factory=dict)  # by table and name
+    shrunken: dict[tuple[int, str], np.ndarray] = field(default_factory=dict)  # by dataset and name
 
     def beside(self, rows: Sequence[Rows]) -> np.ndarray:
         """The `POOLED` columns of the individual estimates."""
@@ -50,7 +50,7 @@ class Answer:
         return np.reshape([self.shrunken.get(x, [np.nan] * 3) for x in places], (len(places), 3))
 
     def tables(self, model: Model, cohort: Cohort) -> dict[str, pd.DataFrame]:
-        levels = [*cohort.tables.columns[1:], *dict.fromkeys(model.varied.values())]
+        levels = [*cohort.datasets.columns[1:], *dict.fromkeys(model.varied.values())]
         columns = ["model", "parameter", *levels, *POPULATION]
         text = ["model", "parameter", *levels, "scale", "unit", "status"]
         return {
@@ -70,7 +70,7 @@ def answer(
     seed: int,
 ) -> Answer:
     """`rows` are the individual fits, and `leading` says whether the model's family leads."""
-    fitted = cohort.tables[[one.quantities is not None for one in rows]]
+    fitted = cohort.datasets[[one.quantities is not None for one in rows]]
     if fitted.empty or not model.free_names:
         return Answer()
     conditions = Conditions.of(fitted)
@@ -134,15 +134,15 @@ def _one_person(
     target = Target(Formula.of(model))
     points = target.formula.prior_points(0)[:1024]
     posterior, prior = {}, {}
-    for table, one in enumerate(rows):
+    for dataset, one in enumerate(rows):
         if one.quantities:
-            # Tables with the same trials have the same draws, which must not pair up.
-            order = np.random.default_rng(table).permutation(DRAWS)
-            posterior[table] = {name: draws[order] for name, draws in one.draws.items()}
-            prior[table] = quantities(model, target, points, trials[table]).draws
+            # Datasets with the same trials have the same draws, which must not pair up.
+            order = np.random.default_rng(dataset).permutation(DRAWS)
+            posterior[dataset] = {name: draws[order] for name, draws in one.draws.items()}
+            prior[dataset] = quantities(model, target, points, trials[dataset]).draws
 
     def stacked(draws: Mapping[int, Arrays], one: Measured) -> np.ndarray:
-        by_entry = np.column_stack([draws[table][name] for table, name in one.places()])
+        by_entry = np.column_stack([draws[dataset][name] for dataset, name in one.places()])
         return by_entry[:, np.argsort(one.entries["condition"].to_numpy())]
 
     return {
@@ -152,7 +152,7 @@ def _one_person(
 
 def _bounds(own: Measured, rows: Sequence[Rows]) -> list[int]:
     """The conditions in which one person's data give only a bound."""
-    opens = [(x := rows[table].quantities) and name in x.opens for table, name in own.places()]
+    opens = [(x := rows[dataset].quantities) and name in x.opens for dataset, name in own.places()]
     return list(compress(own.entries["condition"], opens))
 
 
@@ -164,17 +164,21 @@ def _absent(
     guessing: np.ndarray,
     covariates: Mapping[str, Covariate],
 ) -> dict[str, list[str]]:
-    """For each reason, the people or their tables that the population does not rest on."""
+    """For each reason, the people or their datasets that the population does not rest on."""
 
     def named(who: str, levels: Mapping[str, str]) -> str:
-        return who + f" ({', '.join(levels[x] for x in cohort.tables.columns[1:])})" * bool(levels)
+        return who + f" ({', '.join(levels[x] for x in cohort.datasets.columns[1:])})" * bool(
+            levels
+        )
 
     failed = {}
-    for labels, one in zip(cohort.tables.to_dict("records"), rows, strict=True):
+    for labels, one in zip(cohort.datasets.to_dict("records"), rows, strict=True):
         if one.quantities is None:
             failed[named(labels.pop("participant"), labels)] = one.fit["status"]
-    usual = pd.DataFrame(conditions.tables >= 0).groupby(conditions.group).transform("mean") >= 0.5
-    for person, repeat in np.argwhere((conditions.tables < 0) & usual.to_numpy()):
+    usual = (
+        pd.DataFrame(conditions.datasets >= 0).groupby(conditions.group).transform("mean") >= 0.5
+    )
+    for person, repeat in np.argwhere((conditions.datasets < 0) & usual.to_numpy()):
         levels = {**conditions.groups[conditions.group[person]], **conditions.repeats[repeat]}
         failed.setdefault(named(conditions.people[person], levels), "no answers to fit")
     found: dict[str, list[str]] = {}

@@ -12,7 +12,7 @@ from bodyself.data.pooling import Trials
 from bodyself.fitting.checks import MISFIT, MISFIT_MESSAGE, judged
 from bodyself.fitting.predictions import Layout, Observed, predicted
 from bodyself.inference.estimates import Quantities, estimates, quantities
-from bodyself.inference.individual import DRAWS, Fit, fit_tables
+from bodyself.inference.individual import DRAWS, Fit, fit_datasets
 from bodyself.inference.target import Target
 from bodyself.model import Model
 from bodyself.model.formula import Formula
@@ -24,7 +24,7 @@ from bodyself.setup.cohort import Cohort
 
 @dataclass(frozen=True)
 class Rows:
-    """What one model's fit to one table adds to each result."""
+    """What one model's fit to one dataset adds to each result."""
 
     fit: dict[str, Any]
     parameters: list[dict[str, Any]] = field(default_factory=list)
@@ -38,16 +38,16 @@ class Rows:
 
 
 def observe(cohort: Cohort, layout: Layout) -> list[list[Observed]]:
-    """For each table, each part of each response that it has."""
+    """For each dataset, each part of each response that it has."""
     split = {name: cohort.split(cohort.inputs, [name]) for name in layout.responses}
     return [
         [
             part
             for name, each in split.items()
-            if len(each[i].table)
+            if len(each[i].dataset)
             for part in Observed.of(each[i], layout.responses[name], layout)
         ]
-        for i in range(len(cohort.tables))
+        for i in range(len(cohort.datasets))
     ]
 
 
@@ -59,18 +59,18 @@ def fit_model(
     seed: int,
     progress: Callable[[int], None],
 ) -> list[Rows]:
-    """Fit each table, calling `progress` with the number that are done."""
+    """Fit each dataset, calling `progress` with the number that are done."""
     target, trials = Target(Formula.of(model)), cohort.seen_by(model)
     prior_points = target.formula.prior_points(seed)[:DRAWS]
 
     shown = Target(target.formula.showing(map(model.predicting, layout.responses.values())))
     known: dict[str, Quantities] = {}
 
-    def under_prior(table: Trials) -> Quantities:
-        """Worked out once for all the tables with one design."""
-        key = table.fingerprint(answers=False)
+    def under_prior(dataset: Trials) -> Quantities:
+        """Worked out once for all the datasets with one design."""
+        key = dataset.fingerprint(answers=False)
         if key not in known:
-            known[key] = quantities(model, target, prior_points, table)
+            known[key] = quantities(model, target, prior_points, dataset)
         return known[key]
 
     def describe(numbered: tuple[int, Fit]) -> tuple[int, Rows]:
@@ -80,7 +80,7 @@ def fit_model(
         )
 
     rows: dict[int, Rows] = {}
-    for batch in fit_tables(target, trials, seed, maximum=model.identified):
+    for batch in fit_datasets(target, trials, seed, maximum=model.identified):
         rows.update(in_threads(describe, batch))
         known.clear()
         progress(len(rows))
@@ -164,8 +164,8 @@ def _fit_row(
 def labelled(
     frame: pd.DataFrame, model: Model, cohort: Cohort, lengths: Sequence[int] | int
 ) -> pd.DataFrame:
-    """`frame`, which has `lengths` rows for each table, behind the model and the tables' labels."""
-    labels = cohort.tables.iloc[np.repeat(np.arange(len(cohort.tables)), lengths)]
+    """`frame`, with `lengths` rows for each dataset, behind the model and their labels."""
+    labels = cohort.datasets.iloc[np.repeat(np.arange(len(cohort.datasets)), lengths)]
     own = frame.drop(columns=list(labels), errors="ignore")
     joined = pd.concat([labels.reset_index(drop=True), own], axis=1)
     joined.insert(0, "model", pd.array([model.name] * len(joined), "str"))

@@ -6,7 +6,6 @@ import pandas as pd
 
 from bodyself.fitting.findings import left_out
 from bodyself.fitting.study_data import FitRun, FittedModel, StudyData
-from bodyself.output.calls import python_call, shell_command, typable
 from bodyself.setup.record import Call
 from bodyself.text import counted, listed
 
@@ -48,11 +47,7 @@ def commands(run: FitRun) -> list[str]:
     options |= {"by": run.by, "covariate": run.covariates}
     options["pool"] = None if run.pool or run.first_format else False
     options["seed"] = run.seed or None
-    data, models, comments = call.in_python("trials")
-    python = python_call("fit", [data, f"[{', '.join(models)}]"] if models else [data], options)
-    if call.data and not comments and typable(options):
-        return [shell_command("fit", call.data, {"models": call.models, **options}), python]
-    return ["\n".join([*comments, python])]
+    return call.commands("fit", options)
 
 
 def _choices(run: FitRun) -> list[str]:

@@ -16,7 +16,7 @@ from bodyself.fitting.conditions import Conditions, Measured
 from bodyself.inference import chains
 from bodyself.inference.estimates import LITTLE_LEARNED, learned, quantities
 from bodyself.inference.structure import Hierarchy, Slot
-from bodyself.inference.target import Table, Target, log_likelihood, log_terms
+from bodyself.inference.target import Dataset, Target, log_likelihood, log_terms
 from bodyself.model import Model
 from bodyself.model.formula import Formula
 from bodyself.model.priors import bounds, centre_and_scale
@@ -78,25 +78,27 @@ class Request:
 def fit_population(
     model: Model, trials: Sequence[Trials], starts: np.ndarray, request: Request
 ) -> dict[str, Estimate]:
-    """Each quantity's population. `starts` are points, tables × chains × parameters."""
+    """Each quantity's population. `starts` are points, datasets × chains × parameters."""
     target, conditions = Target(Formula.of(model)), request.conditions
     prior = np.vstack([target.formula.prior_points(0, block) for block in range(PRIOR_BLOCKS)])
     slots = _slots(model, prior, conditions)
-    tables = _stacked(model, trials, conditions.tables)
-    starts = np.where((conditions.tables >= 0)[..., None, None], starts[conditions.tables], np.nan)
+    datasets = _stacked(model, trials, conditions.datasets)
+    starts = np.where(
+        (conditions.datasets >= 0)[..., None, None], starts[conditions.datasets], np.nan
+    )
     likelihood = chains.Likelihood(
-        target, _log_likelihood, tables, _if_guessing(model, trials, conditions.tables)
+        target, _log_likelihood, datasets, _if_guessing(model, trials, conditions.datasets)
     )
     hierarchy, draws = request.sample(slots, likelihood, np.moveaxis(starts, 2, 0))
 
-    def by_table(x: np.ndarray) -> np.ndarray:
+    def by_dataset(x: np.ndarray) -> np.ndarray:
         return x.reshape(*x.shape[:-1], len(conditions.repeats), target.dimensions)
 
     def at(points: np.ndarray, design: Trials) -> Arrays:
         found = quantities(model, target, points.reshape(-1, target.dimensions), design).draws
         return {name: x.reshape(points.shape[:-1]) for name, x in found.items()}
 
-    means, designs = by_table(hierarchy.typical(draws.coefficients)), _designs(trials, conditions)
+    means, designs = by_dataset(hierarchy.typical(draws.coefficients)), _designs(trials, conditions)
     typical = {(g, r): at(means[:, :, g, r], design) for (g, r), design in designs.items()}
     before = {place: at(prior[:1024], design) for place, design in designs.items()}
     found = {
@@ -106,12 +108,12 @@ def fit_population(
     if not draws.values.size:
         return found
 
-    spreads = by_table(hierarchy.spreads(draws.sds))
-    trends = by_table(hierarchy.trends(draws.coefficients))
-    values = by_table(np.concatenate(draws.values))
-    by_number = {int(x): values[:, *place] for place, x in np.ndenumerate(conditions.tables)}
+    spreads = by_dataset(hierarchy.spreads(draws.sds))
+    trends = by_dataset(hierarchy.trends(draws.coefficients))
+    values = by_dataset(np.concatenate(draws.values))
+    by_number = {int(x): values[:, *place] for place, x in np.ndenumerate(conditions.datasets)}
     by_number.pop(-1, None)
-    each = in_threads(lambda table: at(by_number[table], trials[table]), by_number)
+    each = in_threads(lambda dataset: at(by_number[dataset], trials[dataset]), by_number)
     own_values = dict(zip(by_number, each, strict=True))
     sds, slopes = {}, {}
     for (g, r), design in designs.items():
@@ -125,7 +127,7 @@ def fit_population(
             _scale(model, own.conditions[0].name),
             _gathered(sds, own),
             _gathered(slopes, own),
-            np.column_stack([own_values[table][name] for table, name in own.places()]),
+            np.column_stack([own_values[dataset][name] for dataset, name in own.places()]),
             draws.guessing.mean(0) > 0.5,
         )
         found[quantity] = replace(found[quantity], details=details)
@@ -148,24 +150,26 @@ def _slots(model: Model, prior: np.ndarray, conditions: Conditions) -> list[Slot
     return slots
 
 
-def _stacked(model: Model, trials: Sequence[Trials], tables: np.ndarray) -> Table:
-    """People × repeats of tables. Padding and missing ones copy another's rows, with no trials."""
-    own = {i: trials[i] for i in tables[tables >= 0].tolist()}
+def _stacked(model: Model, trials: Sequence[Trials], datasets: np.ndarray) -> Dataset:
+    """People × repeats of datasets. Padding and missing ones copy another, with no trials."""
+    own = {i: trials[i] for i in datasets[datasets >= 0].tolist()}
     # Where few rows hold several answers, scoring only those given nearly halves the work.
     single = {i: _by_answer([*model.kinds.values()], one) for i, one in own.items()}
-    rows, more_rows = (max(len(one.table) for one in x.values()) for x in (own, single))
+    rows, more_rows = (max(len(one.dataset) for one in x.values()) for x in (own, single))
     own, rows = (single, more_rows) if more_rows < 1.25 * rows else (own, rows)
-    tables = np.pad(tables, [(0, padded(len(tables)) - len(tables)), (0, 0)], constant_values=-1)
-    present = tables >= 0
-    each = [Table.of(own[i], padded(rows)) for i in np.where(present, tables, max(own)).ravel()]
-    stacked = jax.tree.map(lambda *x: np.reshape(x, (*tables.shape, *x[0].shape)), *each)
+    datasets = np.pad(
+        datasets, [(0, padded(len(datasets)) - len(datasets)), (0, 0)], constant_values=-1
+    )
+    present = datasets >= 0
+    each = [Dataset.of(own[i], padded(rows)) for i in np.where(present, datasets, max(own)).ravel()]
+    stacked = jax.tree.map(lambda *x: np.reshape(x, (*datasets.shape, *x[0].shape)), *each)
     counts = {name: x * present[..., None, None] for name, x in stacked.counts.items()}
     return stacked._replace(counts=counts)
 
 
 def _by_answer(responses: Sequence[Response], trials: Trials) -> Trials:
     """The same trials, with each outcome of a lone response as a value in rows of its own."""
-    response, rows = responses[0], np.arange(len(trials.table))
+    response, rows = responses[0], np.arange(len(trials.dataset))
     if len(responses) > 1 or not response.pools:
         return trials
     counts = trials.responses[response.name].tallies.T.reshape(-1, 1)
@@ -174,18 +178,18 @@ def _by_answer(responses: Sequence[Response], trials: Trials) -> Trials:
     return replace(apart, responses={response.name: given}).rows(given.counts > 0)
 
 
-def _log_likelihood(formula: Formula, point: Array, table: Table) -> Array:
-    return log_likelihood(log_terms(formula, point, table), table)
+def _log_likelihood(formula: Formula, point: Array, dataset: Dataset) -> Array:
+    return log_likelihood(log_terms(formula, point, dataset), dataset)
 
 
-def _if_guessing(model: Model, trials: Sequence[Trials], tables: np.ndarray) -> np.ndarray | None:
+def _if_guessing(model: Model, trials: Sequence[Trials], datasets: np.ndarray) -> np.ndarray | None:
     """A guesser says yes at one rate throughout, which is Beta(4, 4)."""
     if not model.guessers:
         return None
-    sums = np.zeros((2, len(tables)))
-    for person, own in enumerate(tables):
-        for table, response in product(own[own >= 0], model.kinds.values()):
-            if (counts := response.binomial(trials[table].responses[response.name])) is None:
+    sums = np.zeros((2, len(datasets)))
+    for person, own in enumerate(datasets):
+        for dataset, response in product(own[own >= 0], model.kinds.values()):
+            if (counts := response.binomial(trials[dataset].responses[response.name])) is None:
                 return None
             sums[:, person] += np.sum(counts, axis=1)
     total, yes = sums
@@ -193,11 +197,11 @@ def _if_guessing(model: Model, trials: Sequence[Trials], tables: np.ndarray) -> 
 
 
 def _designs(trials: Sequence[Trials], conditions: Conditions) -> dict[tuple[int, int], Trials]:
-    """For each group and repeat, the fullest table, with any others that add a varied level."""
+    """For each group and repeat, the fullest dataset, with any others that add a varied level."""
     designs = {}
     for group in range(len(conditions.groups)):
-        for repeat, tables in enumerate(conditions.tables[conditions.group == group].T):
-            own = sorted((trials[i] for i in tables[tables >= 0]), key=lambda x: len(x.table))
+        for repeat, datasets in enumerate(conditions.datasets[conditions.group == group].T):
+            own = sorted((trials[i] for i in datasets[datasets >= 0]), key=lambda x: len(x.dataset))
             fullest = {cell: x for x in own for cell in np.unique(x.design.get("cell", 0))}
             if fullest:
                 designs[group, repeat] = Trials.joined(
@@ -219,7 +223,7 @@ def _changes(
 def _gathered(found: Mapping[tuple[int, int], Arrays], own: Measured) -> np.ndarray:
     """One quantity's draws in each of its conditions, along a last axis."""
     places = [(found[one.group, one.repeat], one.name) for one in own.conditions]
-    # The table that stands for a condition may lack the trials that a quantity is about.
+    # The dataset that stands for a condition may lack the trials that a quantity is about.
     return np.stack([x.get(name, np.nan * next(iter(x.values()))) for x, name in places], -1)
 
 

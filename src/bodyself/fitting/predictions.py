@@ -11,7 +11,7 @@ from jax import Array
 
 from bodyself.data.groups import distinct_rows
 from bodyself.data.pooling import Trials
-from bodyself.inference.target import Table, Target
+from bodyself.inference.target import Dataset, Target
 from bodyself.model import Model
 from bodyself.model.formula import Formula
 from bodyself.responses import Forecast, Response, Summary
@@ -20,7 +20,7 @@ from bodyself.runtime.batches import in_batches
 from bodyself.setup.cohort import Cohort
 
 GRID = 32  # points on a curve
-MOST_CURVES = 16  # for one table: its most frequent conditions
+MOST_CURVES = 16  # for one dataset: its most frequent conditions
 MOST_LEVELS = 12  # a stimulus with more is continuous
 BINS = 6
 CHECKED = 250  # draws kept for the predictive check
@@ -102,14 +102,14 @@ class Layout:
 
 @dataclass(frozen=True)
 class Observed(Summary):
-    """One table's data for one part of a `response`, and the `grid` of its curves."""
+    """One dataset's data for one part of a `response`, and the `grid` of its curves."""
 
     response: Response
     grid: Arrays
 
     @classmethod
     def of(cls, trials: Trials, response: Response, layout: Layout) -> list["Observed"]:
-        """Each part. `trials` are one table's, pooled for this response."""
+        """Each part. `trials` are one dataset's, pooled for this response."""
         given, along = trials.responses[response.name], layout.along[response.name]
         row, example = distinct_rows(list(trials.design.values()))
         design = {name: x[example] for name, x in trials.design.items()}
@@ -140,7 +140,7 @@ def binned(stimulus: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 
 class Predicted(NamedTuple):
-    """One table's columns of `predictions.csv` and `curves.csv`; and some draws of its rows."""
+    """One dataset's columns of `predictions.csv` and `curves.csv`; and some draws of its rows."""
 
     rows: Arrays
     curves: Arrays
@@ -158,9 +158,9 @@ def predicted(
     design = {name: np.append(x, seen.grid[name]) for name, x in seen.design.items()}
     response = seen.response
 
-    def padded(design: Arrays, rows: np.ndarray) -> Table:
+    def padded(design: Arrays, rows: np.ndarray) -> Dataset:
         chosen = {name: design[name][rows] for name in (*model.inputs, "cell")}
-        return Table(chosen | {"trials": np.ones(len(rows))}, {}, {})
+        return Dataset(chosen | {"trials": np.ones(len(rows))}, {}, {})
 
     def summarise(rows: np.ndarray) -> tuple[np.ndarray, ...]:
         found = target.over(_moments, draws, padded(design, rows))[seen.part]
@@ -170,8 +170,8 @@ def predicted(
 
     def replicate(design: Arrays) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         def batch(rows: np.ndarray) -> tuple[np.ndarray, ...]:
-            table, seeds = padded(design, rows), rows[0] * CHECKED + np.arange(CHECKED)
-            moments, drawn = target.call(_replicate, (0, 0, None), draws[:CHECKED], seeds, table)
+            dataset, seeds = padded(design, rows), rows[0] * CHECKED + np.arange(CHECKED)
+            moments, drawn = target.call(_replicate, (0, 0, None), draws[:CHECKED], seeds, dataset)
             return tuple(np.asarray(x).T for x in (*moments[seen.part], drawn[response.name]))
 
         return in_batches(batch, len(design["cell"]), 48)
@@ -190,10 +190,10 @@ def predicted(
     return Predicted(at_rows, curves, forecast)
 
 
-def _moments(formula: Formula, point: Array, table: Table) -> dict[str, Any]:
-    return formula.moments(formula.values(point), table.design)
+def _moments(formula: Formula, point: Array, dataset: Dataset) -> dict[str, Any]:
+    return formula.moments(formula.values(point), dataset.design)
 
 
-def _replicate(formula: Formula, point: Array, seed: Array, table: Table) -> tuple[Any, Any]:
+def _replicate(formula: Formula, point: Array, seed: Array, dataset: Dataset) -> tuple[Any, Any]:
     values, key = formula.values(point), jax.random.key(seed)
-    return formula.moments(values, table.design), formula.sample(values, table.design, key)
+    return formula.moments(values, dataset.design), formula.sample(values, dataset.design, key)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from bodyself.errors import InputError
 from bodyself.fitting.comparison import leading_models
@@ -18,12 +18,8 @@ from bodyself.fitting.study_data import FitRun, StudyData
 from bodyself.fitting.summary import summarise, wording
 from bodyself.output.notebook import chosen
 from bodyself.output.result import Result, Stored
-from bodyself.output.style import axes_or_new, plain
+from bodyself.output.style import Axes, Figure, axes_or_new, plain
 from bodyself.text import counted, visible
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,17 +54,17 @@ class Study(StudyData, Result):
         by = f" by {', '.join(self.run.by)}" if self.run.by else ""
         return f"<Study: {models}; {people}{by}. Print its summary() for the findings.>"
 
-    def summary(self) -> str:
+    def overview(self) -> str:
         """The findings in plain words, about a screen long."""
         return visible(summarise(wording(self)))
 
-    overview = summary
+    summary = overview
 
     def sentences(self) -> list[str]:
         said = wording(self)
         return [said.data[0], *said.verdicts, *said.differences, *said.left_out, *said.flags]
 
-    def draw(self) -> dict[str, "Figure"]:
+    def draw(self) -> dict[str, Figure]:
         from bodyself.fitting.curve_plots import curves_figure  # It imports Matplotlib.
 
         leading = leading_models(self.comparison, self.run.by)
@@ -84,8 +80,8 @@ class Study(StudyData, Result):
         return cls(**parts, run=run)
 
     def plot_curves(
-        self, model: str | None = None, *, response: str | None = None, ax: "Axes | None" = None
-    ) -> "Axes":
+        self, model: str | None = None, *, response: str | None = None, ax: Axes | None = None
+    ) -> Axes:
         """The group's mean data ± standard error, and the curves of `model` or the leading one."""
         return _plot_series(ax, self._series(response), self._model(model))
 
@@ -95,8 +91,8 @@ class Study(StudyData, Result):
         model: str | None = None,
         *,
         response: str | None = None,
-        ax: "Axes | None" = None,
-    ) -> "Axes":
+        ax: Axes | None = None,
+    ) -> Axes:
         """One participant's data, and the curves of `model` or the group's leading one."""
         name = chosen("participant", participant, self.predictions["participant"].astype(str))
         series, model = self._series(response), self._model(model)
@@ -106,12 +102,12 @@ class Study(StudyData, Result):
         own = replace(series, points=points, lines=lines)
         return _plot_series(ax, own, model, title=f"{name}: {model}")
 
-    def plot_comparison(self, measure: str = "difference", *, ax: "Axes | None" = None) -> "Axes":
+    def plot_comparison(self, measure: str = "difference", *, ax: Axes | None = None) -> Axes:
         """Each family's `difference` in log evidence, `frequency` or `protected_exceedance`."""
         measure = chosen("measure", measure, MEASURES)
         return plot_comparison(axes_or_new(ax), self.comparison, self.run.by, measure)
 
-    def plot_contrasts(self, parameter: str | None = None, *, ax: "Axes | None" = None) -> "Axes":
+    def plot_contrasts(self, parameter: str | None = None, *, ax: Axes | None = None) -> Axes:
         """The contrasts of one quantity that may be reported: by default, the summary's first."""
         rows = self.contrasts[self.contrasts["status"] == OK]
         if rows.empty:
@@ -139,7 +135,7 @@ def load(folder: str | Path) -> Study:
     return Study.load(folder)
 
 
-def _plot_series(ax: "Axes | None", series: Series, model: str, title: str = "") -> "Axes":
+def _plot_series(ax: Axes | None, series: Series, model: str, title: str = "") -> Axes:
     from bodyself.fitting.curve_plots import condition_keys, plot_group
 
     axes = plot_group(axes_or_new(ax), series, model)

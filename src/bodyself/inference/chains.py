@@ -63,7 +63,7 @@ THOROUGH = Effort(4, 5, 6, 96, 400, Standard(1.04, 250), Standard(1.045, 110))
 
 @dataclass(frozen=True)
 class Likelihood:
-    """A table's is `function(what compiled holds, point, its data)`. Data are people × conditions.
+    """A dataset's is `function(what compiled holds, point, its data)`, of people × conditions.
 
     `if_guessing` is each person's log likelihood as a guesser, plus the prior log odds of that.
     """

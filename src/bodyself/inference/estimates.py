@@ -8,7 +8,7 @@ import numpy as np
 from jax import Array
 
 from bodyself.data.pooling import Trials
-from bodyself.inference.target import Table, Target
+from bodyself.inference.target import Dataset, Target
 from bodyself.model import Model, Quantity
 from bodyself.model.contract import at_levels
 from bodyself.model.formula import Formula
@@ -20,7 +20,7 @@ INTERVAL = (0.025, 0.5, 0.975)
 
 @dataclass(frozen=True)
 class Quantities:
-    """One table's draws of each quantity, and the caveats that hold.
+    """One dataset's draws of each quantity, and the caveats that hold.
 
     Derived quantities come first, except those that only restate a parameter, which come last.
     """
@@ -33,14 +33,16 @@ class Quantities:
 
 
 def quantities(model: Model, target: Target, points: np.ndarray, trials: Trials) -> Quantities:
-    """The quantities at the levels that this table has."""
-    values, derived, applies = target.over(_quantities, points, Table.of(trials))
+    """The quantities at the levels that this dataset has."""
+    values, derived, applies = target.over(_quantities, points, Dataset.of(trials))
     present = np.unique(trials.design["cell"]).astype(int) if model.varied else [0]
     cells = {int(i): model.cells[i] for i in present}
     found = Quantities({}, {}, {}, [], {})
     for name in sorted(derived, key=[*model.quantities, *derived].index):
         for i, cell in cells.items():
-            if np.isnan(derived[name][:, i]).all():  # The table lacks the trials that it is about.
+            if np.isnan(
+                derived[name][:, i]
+            ).all():  # The dataset lacks the trials that it is about.
                 continue
             found.draws[at_levels(name, cell)] = derived[name][:, i].astype(float)
             unit = model.quantities.get(name, Quantity()).unit
@@ -109,6 +111,6 @@ def learned(posterior: np.ndarray, prior: np.ndarray) -> float:
     return max(0.0, 1 - spread(posterior) / before) if before else 0.0
 
 
-def _quantities(formula: Formula, point: Array, table: Table) -> tuple[Any, ...]:
+def _quantities(formula: Formula, point: Array, dataset: Dataset) -> tuple[Any, ...]:
     values = formula.labelled(formula.values(point))
-    return values, *formula.derived(values, table.design)
+    return values, *formula.derived(values, dataset.design)

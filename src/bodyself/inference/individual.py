@@ -1,4 +1,4 @@
-"""Fit one model to many tables, each on its own: modes, then draws and evidence."""
+"""Fit one model to many datasets, each on its own: modes, then draws and evidence."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -14,20 +14,20 @@ from bodyself.inference.maximum import Maximum, maxima
 from bodyself.inference.sample import LARGEST_ERROR
 from bodyself.inference.samplers import MOST_PRIOR_DRAWS, Posterior, sample
 from bodyself.inference.search import Search
-from bodyself.inference.target import Table, Target
+from bodyself.inference.target import Dataset, Target
 from bodyself.runtime.batches import padded_rows
 from bodyself.runtime.threads import in_threads
 
 DRAWS = 1000
 PEAKS = 4
-TOGETHER = 64  # tables that share batches
+TOGETHER = 64  # datasets that share batches
 IMPOSSIBLE = "the fit failed, as the model gives these answers no probability"
 NOT_SOUGHT = "not sought, as data do not identify this model's parameters and it would fit noise"
 
 
 @dataclass(frozen=True)
 class Fit:
-    """One table's result. Points are on the unconstrained scale; `problem` is empty if none."""
+    """One dataset's result. Points are on the unconstrained scale; `problem` is empty if none."""
 
     mode: np.ndarray
     draws: np.ndarray
@@ -41,14 +41,14 @@ class Fit:
     no_maximum: str = ""  # why `log_likelihood` is NaN, though the fit succeeded
 
 
-def fit_tables(
+def fit_datasets(
     target: Target, trials: Sequence[Trials], seed: int, maximum: bool = True
 ) -> Iterator[list[tuple[int, Fit]]]:
-    """The position and the fit of each table of pooled trials, a batch at a time.
+    """The position and the fit of each dataset of pooled trials, a batch at a time.
 
     Without `maximum`, the likelihood's maximum is not sought.
     """
-    sizes = [padded_rows(len(one.table)) if len(one.table) else 0 for one in trials]
+    sizes = [padded_rows(len(one.dataset)) if len(one.dataset) else 0 for one in trials]
     for size, group in groupby(np.argsort(sizes, kind="stable").tolist(), sizes.__getitem__):
         alike = list(group)
         for at in range(0, len(alike), TOGETHER):
@@ -63,14 +63,14 @@ def fit_tables(
             yield list(zip(batch, fits, strict=True))
 
 
-def draw_tables(target: Target, trials: Sequence[Trials], seed: int) -> list[Fit]:
-    """Draws and evidence alone, for the many tables of a simulation, which share their design.
+def draw_datasets(target: Target, trials: Sequence[Trials], seed: int) -> list[Fit]:
+    """Draws and evidence alone, for the many datasets of a simulation, which share their design.
 
-    Shared prior draws then cost next to nothing a table, and need no mode. Tables that they do not
-    serve get a full fit.
+    Shared prior draws then cost next to nothing a dataset, and need no mode. Datasets that they
+    do not serve get a full fit.
     """
     fits: dict[int, Fit] = {}
-    if target.dimensions and all(len(one.table) for one in trials):
+    if target.dimensions and all(len(one.dataset) for one in trials):
         random = np.random.default_rng(seed)
         for i, found in enumerate(
             prior_sampling.sample(target, trials, seed, MOST_PRIOR_DRAWS // 2)
@@ -82,14 +82,14 @@ def draw_tables(target: Target, trials: Sequence[Trials], seed: int) -> list[Fit
                     draws[0] * np.nan, draws, log_evidence=evidence, log_evidence_se=error
                 )
     left = [i for i in range(len(trials)) if i not in fits]
-    for batch in fit_tables(target, [trials[i] for i in left], seed, maximum=False):
+    for batch in fit_datasets(target, [trials[i] for i in left], seed, maximum=False):
         fits |= {left[i]: fit for i, fit in batch}
     return [fits[i] for i in range(len(trials))]
 
 
 def _fit(target: Target, trials: list[Trials], seed: int, maximum: bool) -> list[Fit]:
-    search = Search(target, [Table.of(one) for one in trials], target.formula.prior_points(seed))
-    # A table's random numbers depend on its own trials, and on nothing else.
+    search = Search(target, [Dataset.of(one) for one in trials], target.formula.prior_points(seed))
+    # A dataset's random numbers depend on its own trials, and on nothing else.
     randoms = [np.random.default_rng([seed, int(one.fingerprint(), 16)]) for one in trials]
     ends, log_densities = search.peaks()
     peaks = np.arange(len(trials))[:, None], search.distinct(ends, log_densities, PEAKS)
@@ -105,7 +105,7 @@ def _fit(target: Target, trials: list[Trials], seed: int, maximum: bool) -> list
         """Equally weighted draws, and the two densest distinct ones."""
         found = samples[i]
         draws = search.prior_points[:DRAWS] if found is None else found.thinned(DRAWS, randoms[i])
-        likelihood, prior = target.density(draws, search.tables[i])
+        likelihood, prior = target.density(draws, search.datasets[i])
         densest_first = np.unique(-likelihood - prior, return_index=True)[1]
         return draws, draws[densest_first.take([0, 1], mode="wrap")]
 
@@ -140,7 +140,7 @@ def _fit(target: Target, trials: list[Trials], seed: int, maximum: bool) -> list
 
 def _exact(target: Target, trials: Trials) -> Fit:
     """With no free parameter, the evidence is the likelihood."""
-    value = float(target.density(np.empty((1, 0)), Table.of(trials))[0][0])
+    value = float(target.density(np.empty((1, 0)), Dataset.of(trials))[0][0])
     problem = "" if math.isfinite(value) else IMPOSSIBLE
     return Fit(np.empty(0), np.empty((DRAWS, 0)), value, value, value, 0.0, value, DRAWS, problem)
 

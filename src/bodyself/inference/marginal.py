@@ -1,4 +1,4 @@
-"""A table's likelihood for one quantity: its posterior draws, divided by the prior's density.
+"""A dataset's likelihood for one quantity: its posterior draws, divided by the prior's density.
 
 All else is then integrated out, so this serves a model whose own parameters the data do not
 identify. A value that many draws share is the end of a window, such as a threshold that lies

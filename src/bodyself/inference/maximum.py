@@ -1,4 +1,4 @@
-"""The maximum of each table's likelihood, or the reason why none can be given.
+"""The maximum of each dataset's likelihood, or the reason why none can be given.
 
 Without the prior there are many more peaks, and the highest may lie where the posterior has no
 mass: a curve that is a step between two stimuli, or a noise of 0 in one condition. So the climbs
@@ -14,7 +14,7 @@ import numpy as np
 from bodyself.inference.search import Search
 from bodyself.model.priors import bounds
 
-# Tuned against exhaustive searches: curves on the speech data and on simulated tables of 6 levels,
+# Tuned against exhaustive searches: curves on the speech data and on simulated data of 6 levels,
 # and both static observers on the heading data.
 PUSH = 4.0  # prior scales
 SCREENED = 64  # points, of which the likeliest is a start
@@ -38,7 +38,7 @@ class Maximum(NamedTuple):
 
 @dataclass(frozen=True)
 class Climbs:
-    """One table's climbs: the push that each began with, where it ended, and its log likelihood.
+    """One dataset's climbs: the push that each began with, where it ended, and its log likelihood.
 
     The first is from the posterior mode.
     """
@@ -84,7 +84,7 @@ class Climbs:
 def maxima(
     search: Search, modes: np.ndarray, draws: np.ndarray, randoms: list[np.random.Generator]
 ) -> list[Maximum]:
-    """From each table's posterior mode and draws, as tables (× draws) × parameters."""
+    """From each dataset's posterior mode and draws, as datasets (× draws) × parameters."""
     axes = PUSH * np.diag(search.scale)
     every = np.tile(np.vstack([axes, -axes]), (FIRST_STARTS, 1))
     starts = [_starts(search, i, draws[i], every, random) for i, random in enumerate(randoms)]
@@ -111,13 +111,13 @@ def maxima(
 
 
 def _starts(
-    search: Search, table: int, draws: np.ndarray, pushes: np.ndarray, random: np.random.Generator
+    search: Search, dataset: int, draws: np.ndarray, pushes: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
     """For each push, the likeliest of some draws that it has moved."""
     shape = len(pushes), SCREENED
     posterior, prior = random.choice(draws, shape), random.choice(search.prior_points, shape)
     points = np.where(random.random(prior.shape) < FROM_PRIOR, prior, posterior) + pushes[:, None]
-    likelihoods, _ = search.target.density(np.vstack(list(points)), search.tables[table])
+    likelihoods, _ = search.target.density(np.vstack(list(points)), search.datasets[dataset])
     return points[np.arange(len(pushes)), likelihoods.reshape(shape).argmax(axis=1)]
 
 

@@ -1,8 +1,8 @@
-"""Importance sampling from the prior, with every table scoring the same draws.
+"""Importance sampling from the prior, with every dataset scoring the same draws.
 
 A weakly identified model has a thin, curved posterior that no mixture covers, and wastes most
-prior draws too. But tables can share those: the model is evaluated once for each distinct row of
-their designs, and all the likelihoods are one matrix product. Each table reads the same stream
+prior draws too. But datasets can share those: the model is evaluated once for each distinct row of
+their designs, and all the likelihoods are one matrix product. Each dataset reads the same stream
 of draws and stops by its own rule, so its result does not depend on its company.
 """
 
@@ -15,7 +15,7 @@ from jax import Array
 from bodyself.data.groups import distinct_rows
 from bodyself.data.pooling import Trials
 from bodyself.inference.sample import WANTED, Sample, importance_error
-from bodyself.inference.target import Table, Target, log_terms
+from bodyself.inference.target import Dataset, Target, log_terms
 from bodyself.model.formula import PRIOR_DRAWS, Formula
 from bodyself.runtime.threads import in_threads
 
@@ -25,7 +25,7 @@ IMPOSSIBLE = -1e100  # stands for ln 0, which a count of 0 would turn into NaN
 
 
 class Tally:
-    """One table's running sums of weights, and the draws that carry most of them."""
+    """One dataset's running sums of weights, and the draws that carry most of them."""
 
     def __init__(self) -> None:
         self.top, self.total, self.squares, self.draws = -np.inf, 0.0, 0.0, 0
@@ -59,7 +59,7 @@ class Tally:
 def sample(
     target: Target, trials: Sequence[Trials], seed: int, most_draws: int
 ) -> list[Sample | None]:
-    """Each table's weighted draws, or None where `most_draws` of them would not be enough."""
+    """Each dataset's weighted draws, or None where `most_draws` of them would not be enough."""
     tallies = {i: Tally() for i in range(len(trials))}
     results: list[Sample | None] = [None] * len(trials)
     done = 0
@@ -76,8 +76,8 @@ def sample(
         done = blocks.stop
         for (i, tally), log_weights in zip(list(tallies.items()), scores, strict=True):
             tally.add(points, log_weights, uniform)
-            # Long tables cost more for each draw. As the draws run out, settle for fewer.
-            spent = done * PRIOR_DRAWS / most_draws * max(1, len(trials[i].table) / 64)
+            # Long datasets cost more for each draw. As the draws run out, settle for fewer.
+            spent = done * PRIOR_DRAWS / most_draws * max(1, len(trials[i].dataset) / 64)
             if tally.effective >= np.clip(WANTED / 16 / spent, ENOUGH * 2 - ENOUGH * spent, WANTED):
                 results[i] = tally.sample() if tally.top > IMPOSSIBLE / 2 else None
                 del tallies[i]
@@ -87,20 +87,20 @@ def sample(
 
 
 def _likelihoods(target: Target, trials: Sequence[Trials]) -> Callable[[np.ndarray], np.ndarray]:
-    """A function from points to their log likelihoods, tables × points."""
+    """A function from points to their log likelihoods, datasets × points."""
     joined = Trials.joined(trials)
-    keys = [np.zeros(len(joined.table)), *joined.design.values(), *joined.values.values()]
+    keys = [np.zeros(len(joined.dataset)), *joined.design.values(), *joined.values.values()]
     row, example = distinct_rows(keys)
     size = next(size for size in (8, 64, ROWS) if size >= min(len(example), ROWS))
-    counts = Table.of(joined, len(row)).counts
+    counts = Dataset.of(joined, len(row)).counts
     tallied = np.concatenate([counts[name] for name in sorted(counts)])
     chunks = []
     for at in range(0, len(example), size):
         inside = (row >= at) & (row < at + size)
-        owners, owner = np.unique(joined.table[inside], return_inverse=True)
+        owners, owner = np.unique(joined.dataset[inside], return_inverse=True)
         matrix = np.zeros((len(owners), len(tallied), size))
         matrix[owner, :, row[inside] - at] = tallied[:, inside].T
-        rows = Table.of(joined.rows(example[at : at + size]), size)
+        rows = Dataset.of(joined.rows(example[at : at + size]), size)
         chunks.append((rows, owners, matrix.reshape(len(owners), -1)))
 
     def likelihoods(points: np.ndarray) -> np.ndarray:
@@ -114,7 +114,7 @@ def _likelihoods(target: Target, trials: Sequence[Trials]) -> Callable[[np.ndarr
     return likelihoods
 
 
-def _terms(formula: Formula, point: Array, table: Table) -> Array:
-    terms = log_terms(formula, point, table)
+def _terms(formula: Formula, point: Array, dataset: Dataset) -> Array:
+    terms = log_terms(formula, point, dataset)
     joined = jnp.concatenate([terms[name].ravel() for name in sorted(terms)])
     return jnp.where(joined > IMPOSSIBLE, joined, IMPOSSIBLE)

@@ -13,7 +13,7 @@ from bodyself.data.pooling import Trials
 from bodyself.inference import adaptive, prior_sampling, tempered
 from bodyself.inference.mixture import Mixture
 from bodyself.inference.sample import LARGEST_ERROR, Density, Sample
-from bodyself.inference.target import Table, Target
+from bodyself.inference.target import Dataset, Target
 from bodyself.runtime.threads import in_threads
 
 MOST_PRIOR_DRAWS = 2**21
@@ -21,19 +21,19 @@ MOST_PRIOR_DRAWS = 2**21
 
 @dataclass
 class Posterior:
-    """One table's. `laplace` gives a mixture about its modes, and `wide` covers the prior."""
+    """One dataset's. `laplace` gives a mixture about its modes, and `wide` covers the prior."""
 
     target: Target
     trials: Trials
     laplace: Callable[[], Mixture]
     wide: Mixture
     random: np.random.Generator
-    seed: int  # of the prior draws that all tables share
+    seed: int  # of the prior draws that all datasets share
     peaked: bool = False  # once a mixture came near it: prior draws would then be wasted
 
     @cached_property
     def density(self) -> Density:
-        return partial(self.target.density, table=Table.of(self.trials))
+        return partial(self.target.density, dataset=Dataset.of(self.trials))
 
 
 Sampler = Callable[[Sequence[Posterior]], list[Sample | None]]
@@ -54,7 +54,7 @@ def from_mixture(one: Posterior) -> Sample | None:
     """Adaptive importance sampling, which is quickest for a few bell shapes."""
     fitted = adaptive.fit_proposal(one.density, one.laplace(), one.wide, one.random)
     one.peaked = fitted is not None
-    return fitted and adaptive.sample(one.density, fitted, one.wide, one.random)
+    return adaptive.sample(one.density, fitted, one.wide, one.random) if fitted else None
 
 
 def from_prior(posteriors: Sequence[Posterior]) -> list[Sample | None]:

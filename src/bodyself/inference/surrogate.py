@@ -14,7 +14,7 @@ PIECES = 3  # Two mix worse and four no better, for their time, on the speech da
 class Surrogate(NamedTuple):
     """ln likelihood ≈ intercept + gradient·d - d·curvature·d/2, at a distance d from the centre.
 
-    Arrays are people × pieces × conditions × parameters. `overall` is each table's mean curvature.
+    Arrays are people × pieces × conditions × parameters. `overall` is a dataset's mean curvature.
     """
 
     centre: Any

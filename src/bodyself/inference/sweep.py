@@ -28,11 +28,11 @@ LEAPS = 3
 IMPOSSIBLE = -1e100  # stands for ln 0
 
 LogLikelihood = Callable[[Array, Any], Array]
-"""Of one table: from a person's point in one condition, and their data."""
+"""Of one dataset: from a person's point in one condition, and their data."""
 
 
 class Place(NamedTuple):
-    """Every table's point, its log likelihood and the gradient: people × conditions × ..."""
+    """Every dataset's point, its log likelihood and the gradient: people × conditions × ..."""
 
     points: Any
     log_likelihood: Any
@@ -84,7 +84,7 @@ def sweep(
     def move(
         kind: str, propose: Callable[..., Proposal], place: Place, standard: Array, basis: Array
     ) -> tuple[Place, Array]:
-        """A Metropolis step for each independent unit: a person, a table, or the whole study.
+        """A Metropolis step for each independent unit: a person, a dataset, or the whole study.
 
         `basis` takes a change in a unit's `standard` normal variables to one in its points.
         """
@@ -141,11 +141,11 @@ def _widths(batches: Array, variables: Array, gumbel: Array) -> Array:
 
 
 def _evaluate(log_likelihood: LogLikelihood, data: Any, points: Array) -> Place:
-    def scored(point: Array, table: Any) -> tuple[Array, Array]:
+    def scored(point: Array, dataset: Any) -> tuple[Array, Array]:
         try:
-            return jax.value_and_grad(log_likelihood)(point, table)
+            return jax.value_and_grad(log_likelihood)(point, dataset)
         except ValueError:  # A model with a `while_loop` can be differentiated only forwards.
-            return log_likelihood(point, table), jax.jacfwd(log_likelihood)(point, table)
+            return log_likelihood(point, dataset), jax.jacfwd(log_likelihood)(point, dataset)
 
     value, gradient = jax.vmap(jax.vmap(scored))(points, data)
     possible = jnp.isfinite(value + gradient.sum(-1))

@@ -1,4 +1,4 @@
-"""The log posterior of a model on a table, and its derivatives, compiled for batches of points."""
+"""A model's log posterior on a dataset, and its derivatives, compiled for batches of points."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -16,8 +16,8 @@ from bodyself.responses import Response
 from bodyself.runtime.batches import in_batches, padded_rows
 
 
-class Table(NamedTuple):
-    """Pooled trials, padded with rows that count for nothing.
+class Dataset(NamedTuple):
+    """One participant's pooled trials in one condition, padded with rows that count for nothing.
 
     For each response, `counts` say how often each outcome was given, as outcomes × rows. `outcomes`
     has the values to score of those that do not pool.
@@ -28,8 +28,8 @@ class Table(NamedTuple):
     counts: Mapping[str, Any]
 
     @classmethod
-    def of(cls, trials: Trials, size: int | None = None) -> "Table":
-        rows = len(trials.table)
+    def of(cls, trials: Trials, size: int | None = None) -> "Dataset":
+        rows = len(trials.dataset)
         positions = np.arange(size or padded_rows(rows))
         # Padding repeats a real row, since even a masked NaN would poison the gradients.
         padded = trials.rows(np.minimum(positions, rows - 1))
@@ -43,30 +43,33 @@ class Table(NamedTuple):
         return self.design["trials"].shape[-1]
 
 
-def log_terms(formula: Formula, point: Array, table: Table) -> dict[str, Array]:
+def log_terms(formula: Formula, point: Array, dataset: Dataset) -> dict[str, Array]:
     """ln P(outcome) for each response, outcomes × rows."""
 
     def score(response: Response, predicted: Any) -> Array:
-        return response.log_prob(predicted, table.outcomes.get(response.name, response.outcomes))
+        return response.log_prob(predicted, dataset.outcomes.get(response.name, response.outcomes))
 
-    return formula.measure(score, formula.values(point), table.design)
+    return formula.measure(score, formula.values(point), dataset.design)
 
 
-def log_likelihood(terms: Mapping[str, Array], table: Table) -> Array:
-    total = [jnp.where(n > 0, n * terms[name], 0).sum() for name, n in table.counts.items()]
+def log_likelihood(terms: Mapping[str, Array], dataset: Dataset) -> Array:
+    total = [jnp.where(n > 0, n * terms[name], 0).sum() for name, n in dataset.counts.items()]
     return jnp.array(total).sum()
 
 
-def density(formula: Formula, point: Array, table: Table) -> tuple[Array, Array]:
+def density(formula: Formula, point: Array, dataset: Dataset) -> tuple[Array, Array]:
     """The log likelihood and the log prior. What cannot be computed counts as impossible."""
-    both = log_likelihood(log_terms(formula, point, table), table), formula.log_priors(point).sum()
+    both = (
+        log_likelihood(log_terms(formula, point, dataset), dataset),
+        formula.log_priors(point).sum(),
+    )
     likelihood, prior = (jnp.where(jnp.isfinite(x), x, -jnp.inf) for x in both)
     return likelihood, prior
 
 
-def score(formula: Formula, point: Array, table: Table, prior_weight: Array) -> Score:
+def score(formula: Formula, point: Array, dataset: Dataset, prior_weight: Array) -> Score:
     """Log likelihood + `prior_weight` · log prior, with its gradient and Fisher information."""
-    jacobians, terms = jax.jacfwd(lambda x: (log_terms(formula, x, table),) * 2, has_aux=True)(
+    jacobians, terms = jax.jacfwd(lambda x: (log_terms(formula, x, dataset),) * 2, has_aux=True)(
         point
     )
 
@@ -74,11 +77,11 @@ def score(formula: Formula, point: Array, table: Table, prior_weight: Array) -> 
         return jax.jvp(formula.log_priors, (x,), (jnp.ones_like(x),))
 
     (log_priors, slope), (_, curvature) = jax.jvp(slopes, (point,), (jnp.ones_like(point),))
-    value = log_likelihood(terms, table) + prior_weight * log_priors.sum()
+    value = log_likelihood(terms, dataset) + prior_weight * log_priors.sum()
     gradient = prior_weight * slope
     information = prior_weight * jnp.diag(jnp.maximum(-curvature, 0))
     for response in sorted(formula.responses, key=lambda one: one.name):
-        name, counts = response.name, table.counts[response.name]
+        name, counts = response.name, dataset.counts[response.name]
         weights = counts.sum(0) * response.chances(terms[name])
         scores = jacobians[name].reshape(-1, len(point))
         gradient += counts.ravel() @ scores
@@ -94,23 +97,23 @@ class Target(Compiled):
         self.formula = formula
         self.dimensions = len(formula.names)
 
-    def over(self, function: Callable[..., Any], points: np.ndarray, table: Table) -> Any:
-        """`function(formula, point, table)` for any number of points."""
-        size = int(np.clip(2**16 // table.rows, 8, 512))
+    def over(self, function: Callable[..., Any], points: np.ndarray, dataset: Dataset) -> Any:
+        """`function(formula, point, dataset)` for any number of points."""
+        size = int(np.clip(2**16 // dataset.rows, 8, 512))
         return in_batches(
-            lambda batch: self.call(function, (0, None), points[batch], table), len(points), size
+            lambda batch: self.call(function, (0, None), points[batch], dataset), len(points), size
         )
 
-    def density(self, points: np.ndarray, table: Table) -> tuple[np.ndarray, np.ndarray]:
+    def density(self, points: np.ndarray, dataset: Dataset) -> tuple[np.ndarray, np.ndarray]:
         """The log likelihoods and log priors."""
-        return self.over(density, points, table)
+        return self.over(density, points, dataset)
 
     def objective(
-        self, tables: Sequence[Table], each: int, function: Callable[..., Score], *args: Any
+        self, datasets: Sequence[Dataset], each: int, function: Callable[..., Score], *args: Any
     ) -> Objective:
-        """`function` as an objective, with `each` problems in turn for every table, of one size."""
-        stacked = jax.tree.map(lambda *parts: np.array(parts), *tables)
-        size = int(np.clip(2**11 // tables[0].rows, 1, 64))
+        """`function` as an objective, with `each` problems in turn for datasets of one size."""
+        stacked = jax.tree.map(lambda *parts: np.array(parts), *datasets)
+        size = int(np.clip(2**11 // datasets[0].rows, 1, 64))
 
         def evaluate(points: np.ndarray, problems: np.ndarray) -> Score:
             def call(batch: np.ndarray) -> Score:

@@ -11,16 +11,6 @@ import jax.numpy as jnp
 from jax import Array
 
 
-def log_likelihood(start: Array, transition: Array, log_emissions: Array) -> Array:
-    """ln P(all observations)."""
-    return forward(start, transition, log_emissions)[1].sum()
-
-
-def filtered(start: Array, transition: Array, log_emissions: Array) -> Array:
-    """P(state at t | observations up to t), steps × states."""
-    return jnp.exp(forward(start, transition, log_emissions)[0])
-
-
 def smoothed(start: Array, transition: Array, log_emissions: Array) -> Array:
     """P(state at t | all observations), steps × states."""
     log_transition = safe_log(transition)

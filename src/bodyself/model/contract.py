@@ -205,7 +205,7 @@ class Model:
 
 
 Builder = Callable[[pd.DataFrame], Model]
-"""What a user names: a function from the whole table to a model, run once an analysis."""
+"""What a user names: a function from the whole table to a model. It may run more than once."""
 
 
 def at_levels(name: str, levels: Mapping[str, str]) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 from inspect import signature
 from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, get_type_hints
+from typing import Any, ClassVar, NamedTuple, Self, get_type_hints
 
 import msgspec
 
@@ -15,10 +15,7 @@ from bodyself.output import REPORT
 from bodyself.output.folder import Content, check_writable, read_folder, write_folder
 from bodyself.output.notebook import notebook_html
 from bodyself.output.record import RECORD, Run
-from bodyself.output.style import FORMATS, figure_files
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from bodyself.output.style import FORMATS, Figure, figure_files
 
 
 class Stored(NamedTuple):
@@ -51,7 +48,7 @@ class Result(ABC):
         """The main findings, without tables."""
 
     @abstractmethod
-    def draw(self) -> dict[str, "Figure"]:
+    def draw(self) -> dict[str, Figure]:
         """The figures to save, by name."""
 
     @abstractmethod

@@ -3,8 +3,6 @@
 Matplotlib is slow to import, so that waits until something is drawn.
 """
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Mapping, Sequence
 from io import BytesIO
@@ -17,6 +15,8 @@ from bodyself.text import visible
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+else:
+    Axes = Figure = Any
 
 # Okabe and Ito's palette, whose colours stay apart under every common colour blindness.
 COLOURS: tuple[str, ...]
@@ -31,9 +31,9 @@ FORMATS = ("png", "pdf")
 
 def new_figure(width: float, height: float) -> Figure:
     """An empty figure, of a size in inches, that arranges its own panels."""
-    from matplotlib.figure import Figure
+    from matplotlib import figure
 
-    return Figure(figsize=(width, height), dpi=DPI, layout="constrained")
+    return figure.Figure(figsize=(width, height), dpi=DPI, layout="constrained")
 
 
 def axes_or_new(axes: Axes | None) -> Axes:

@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 
 from bodyself.errors import unknown
-from bodyself.options import READING, in_groups
+from bodyself.options import READING, check, in_groups
 from bodyself.output.record import as_json
 from bodyself.papers.attenuation.paper import attenuation
 from bodyself.papers.ownership import ownership
 from bodyself.papers.precision import precision
 from bodyself.papers.reproduction import Outcome, Reproduction, ReproductionRun
-from bodyself.setup.prepare import Progress, check_seed
+from bodyself.setup.prepare import Progress
 
 # Each takes `seed`, `progress` and options of its own.
 PAPERS: dict[str, Callable[..., Outcome]] = {
@@ -38,7 +38,7 @@ def reproduce(
         known = known - {"options"} | {option.name for option in in_groups(READING)}
     for name in options.keys() - known:
         raise unknown("option", name, sorted(known))
-    check_seed(seed)
+    check(seed=seed)
     checks, tables, figures, notes, remarks = PAPERS[paper](
         seed=seed, progress=progress or (lambda label, done, total: None), **options
     )

@@ -14,7 +14,7 @@ import pandas as pd
 from jax import Array
 
 from bodyself.data.pooling import Trials
-from bodyself.inference.target import Table, log_terms
+from bodyself.inference.target import Dataset, log_terms
 from bodyself.model import Model
 from bodyself.model.formula import Formula
 from bodyself.planning.effects import Measure
@@ -47,11 +47,11 @@ def informative_levels(measure: Measure, observers: Observers, seed: int) -> pd.
     points, seeds = observers.draw(OBSERVERS, random), random.integers(2**63, size=OBSERVERS)
 
     def information(trials: Trials) -> np.ndarray:
-        table = Table.of(trials)
+        dataset = Dataset.of(trials)
         found = in_batches(
-            lambda i: target.call(_information, (0, 0, None), points[i], seeds[i], table),
+            lambda i: target.call(_information, (0, 0, None), points[i], seeds[i], dataset),
             len(points),
-            int(np.clip(2**10 // table.rows, 1, 32)),
+            int(np.clip(2**10 // dataset.rows, 1, 32)),
         )
         return found * np.outer(measure.scales, measure.scales)
 
@@ -90,26 +90,28 @@ def _grid(tested: np.ndarray, limits: tuple[float, float], signed: bool) -> np.n
 
 
 def _at(trials: Trials, name: str, level: float) -> Trials:
-    return replace(trials, design={**trials.design, name: np.full(len(trials.table), level)})
+    return replace(trials, design={**trials.design, name: np.full(len(trials.dataset), level)})
 
 
 def _one_trial(template: Trials, name: str, random: np.random.Generator) -> Trials:
     """A single trial, spread over the design's combinations of the inputs other than `name`."""
     rows = _at(template, name, 0.0).pooled(list(template.design), list(template.counts))
-    rows = rows.rows(random.permutation(len(rows.table))[:CONTEXTS])
+    rows = rows.rows(random.permutation(len(rows.dataset))[:CONTEXTS])
     return rows.with_counts({x: n / rows.total().sum() for x, n in rows.counts.items()})
 
 
-def _information(formula: Formula, point: Array, seed: Array, table: Table) -> Array:
-    """The expected Fisher information of a table's trials: exact if they pool, else simulated."""
-    if table.outcomes:
+def _information(formula: Formula, point: Array, seed: Array, dataset: Dataset) -> Array:
+    """The expected Fisher information of a dataset's trials: exact if they pool, else simulated."""
+    if dataset.outcomes:
         keys = jax.random.split(jax.random.key(seed), SAMPLES)
-        drawn = jax.vmap(lambda key: formula.sample(formula.values(point), table.design, key))(keys)
-        table = table._replace(outcomes={name: drawn[name] for name in table.outcomes})
-    scores = jax.jacfwd(lambda x: log_terms(formula, x, table))(point)
-    terms, total = log_terms(formula, point, table), jnp.zeros((len(point), len(point)))
+        drawn = jax.vmap(lambda key: formula.sample(formula.values(point), dataset.design, key))(
+            keys
+        )
+        dataset = dataset._replace(outcomes={name: drawn[name] for name in dataset.outcomes})
+    scores = jax.jacfwd(lambda x: log_terms(formula, x, dataset))(point)
+    terms, total = log_terms(formula, point, dataset), jnp.zeros((len(point), len(point)))
     for response in formula.responses:
         name = response.name
-        weights = table.counts[name].sum(0) * response.chances(terms[name])
+        weights = dataset.counts[name].sum(0) * response.chances(terms[name])
         total += jnp.einsum("or,ori,orj->ij", weights, scores[name], scores[name])
     return total

@@ -1,16 +1,10 @@
 """Power against the number of participants, and what a trial at each stimulus level adds."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from bodyself.output.style import COLOURS, FAINT, label_axes
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from bodyself.output.style import COLOURS, FAINT, Axes, label_axes
 
 
 def plot_power(axes: Axes, curve: pd.DataFrame, *, goal: float, title: str, people: str) -> Axes:

@@ -10,7 +10,7 @@ import numpy as np
 from bodyself.data.reader import Data
 from bodyself.errors import InputError
 from bodyself.fitting.like import Like, conditions_of, saved_draws, simulation_call, study_of
-from bodyself.options import as_list, finite_numbers
+from bodyself.options import as_list, check, finite, finite_numbers
 from bodyself.output.record import versions
 from bodyself.planning.effects import Effect, Measure
 from bodyself.planning.levels import informative_levels, stimulus_of
@@ -22,19 +22,16 @@ from bodyself.runtime.scope import in_scope
 from bodyself.runtime.tasks import run_tasks
 from bodyself.setup.cohort import seen_by
 from bodyself.setup.naming import Named
-from bodyself.setup.prepare import Progress, Setup, check_seed, prepare
+from bodyself.setup.prepare import Progress, Setup, prepare
 from bodyself.setup.record import described, plain_options
 from bodyself.simulation.observers import behaviour
 from bodyself.simulation.templates import (
-    MOST_MEASURED,
-    checked_ranges,
     fullest,
     observers_of,
     templates_of,
 )
 
 PARTICIPANTS = (6, 10, 15, 20, 30)
-MOST_PARTICIPANTS = 2000
 MOST_FITS = 20_000_000
 MOST_IMPOSSIBLE = 0.5  # the share of observers that may be unable to have the effect
 
@@ -82,11 +79,10 @@ def power(
         progress: Called with a label, the work done and the work in all.
         **options: Those of `fit`. `set` also gives every observer the same value of a parameter.
     """
-    check_seed(seed)
+    check(seed=seed, participants=participants, trials=trials, studies=studies, range=range)
     name, size, spread = _checked_effect(effect, effect_sd)
-    people = _counts("participants", as_list(participants) or PARTICIPANTS, 2, MOST_PARTICIPANTS)
-    lengths, ranges = _counts("trials", as_list(trials), 1, MOST_MEASURED), checked_ranges(range)
-    [studies] = _counts("studies", [studies], 1, MOST_FITS)
+    people = sorted({int(x) for x in as_list(participants) or PARTICIPANTS})
+    lengths, studies, ranges = sorted({int(x) for x in as_list(trials)}), int(studies), range or {}
     if 2 * people[-1] * studies * max(len(lengths), 1) > MOST_FITS:
         raise InputError(f"That would be more than {MOST_FITS:,} fits. Ask for fewer studies.")
 
@@ -149,20 +145,10 @@ def _checked_effect(effect: Any, spread: Any) -> tuple[str, float, float]:
             f"The effect is one quantity and its change, as in threshold=20, not {effect!r}."
         )
     [(name, size)] = finite_numbers(effect).items()
-    [spread] = finite_numbers({"effect_sd": spread}).values()
+    spread = finite("effect_sd", spread)
     if spread < 0:
         raise InputError(f"The SD of the effect must be 0 or more, not {spread:g}.")
     return name, size, spread
-
-
-def _counts(what: str, given: Sequence[Any], least: int, most: int) -> list[int]:
-    """Distinct whole numbers in rising order."""
-    for count in given:
-        if not (isinstance(count, int | np.integer) and least <= count <= most):
-            raise InputError(
-                f"{what} takes a whole number from {least} to {most:,}, not {count!r}."
-            )
-    return sorted({int(count) for count in given})
 
 
 def _impossible(effect: Effect, share: float) -> list[str]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from textwrap import fill
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -12,14 +12,10 @@ import pandas as pd
 from bodyself.errors import InputError
 from bodyself.output.page import SIMULATED, Section, card, folded, image, note, page, table
 from bodyself.output.result import Result
-from bodyself.output.style import axes_or_new, new_figure, with_unit
+from bodyself.output.style import Axes, Figure, axes_or_new, new_figure, with_unit
 from bodyself.planning.plots import plot_levels, plot_power
 from bodyself.setup.record import SimulationRun
 from bodyself.text import listed
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 GOAL = 0.8
 FALSE_ALARMS = 0.05
@@ -106,14 +102,14 @@ class Power(Result):
         after.append(" ".join(self.run.notes))
         return "\n\n".join([fill(self.question(), 100), text, *(fill(x, 100) for x in after if x)])
 
-    def plot_power(self, *, ax: "Axes | None" = None) -> "Axes":
+    def plot_power(self, *, ax: Axes | None = None) -> Axes:
         """Power against the number of participants, with a line for each number of trials."""
         goal = GOAL if self.run.effect.size else FALSE_ALARMS
         return plot_power(
             axes_or_new(ax), self.curve, goal=goal, title=self.title, people=self.people
         )
 
-    def plot_levels(self, *, ax: "Axes | None" = None) -> "Axes":
+    def plot_levels(self, *, ax: Axes | None = None) -> Axes:
         """What one more trial at each stimulus level says about the quantity."""
         stimulus = self.run.stimulus
         if stimulus is None or self.levels.empty:
@@ -126,7 +122,7 @@ class Power(Result):
             quantity=self.run.effect.name,
         )
 
-    def draw(self) -> dict[str, "Figure"]:
+    def draw(self) -> dict[str, Figure]:
         figures = {"power": new_figure(6.4, 4.2)}
         self.plot_power(ax=figures["power"].subplots())
         if len(self.levels):

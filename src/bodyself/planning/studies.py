@@ -15,13 +15,13 @@ from bodyself.fitting.derived import derived_priors, fit_derived
 from bodyself.fitting.population import Request, fit_population
 from bodyself.inference.chains import Effort, Standard
 from bodyself.inference.estimates import Quantities, quantities
-from bodyself.inference.individual import draw_tables
+from bodyself.inference.individual import draw_datasets
 from bodyself.inference.marginal import Prior
 from bodyself.planning.effects import Effect, Measure
 from bodyself.runtime import Arrays
-from bodyself.simulation.observers import Observers, simulate_tables
+from bodyself.simulation.observers import Observers, simulate_datasets
 
-TOGETHER = 400  # tables that share their prior draws
+TOGETHER = 400  # datasets that share their prior draws
 CONDITION = "simulated condition"
 
 # One short chain, whose error is small beside the scatter of a contrast between studies.
@@ -68,10 +68,10 @@ class Plan:
             before, _ = self.effect.pairs(self.observers, studies * most, random)
         templates = [self.designs[design][i] for i in random.permutation(len(self.designs[design]))]
         measure, seed = self.effect.measure, int(random.integers(2**62))
-        both = [simulate_tables(measure.target, x, templates, random) for x in (before, after)]
-        tables = [table for pair in zip(*both, strict=True) for table in pair]
-        truth = np.stack([before, after], axis=1).reshape(len(tables), 1, -1)
-        found = _described(measure, tables, truth, seed)
+        both = [simulate_datasets(measure.target, x, templates, random) for x in (before, after)]
+        datasets = [dataset for pair in zip(*both, strict=True) for dataset in pair]
+        truth = np.stack([before, after], axis=1).reshape(len(datasets), 1, -1)
+        found = _described(measure, datasets, truth, seed)
         priors: dict[str, Prior] = {}
         draws = [one.draws if one else {} for one in found]
         results = np.full((studies, len(self.participants), 3), np.nan)
@@ -84,9 +84,9 @@ class Plan:
             request = Request(conditions, own, seed + study, effort=QUICK)
             if measure.model.identified:
                 # The truth is itself a draw from about the posterior, so the chain may start there.
-                estimate = fit_population(measure.model, tables, truth, request)[name]
+                estimate = fit_population(measure.model, datasets, truth, request)[name]
             else:
-                priors = priors or derived_priors(measure.model, tables, own)
+                priors = priors or derived_priors(measure.model, datasets, own)
                 estimate = fit_derived(name, priors[name], draws, request)
             question = next(x for x in questions(own[name].levels) if x.column == CONDITION)
             row = Contrasts(own[name], estimate).difference(question)
@@ -94,12 +94,15 @@ class Plan:
                 results[study, size] = row["estimate"], row["lower"], row["upper"]
         return {"contrasts": results}
 
-    def _conditions(self, tables: np.ndarray) -> Conditions | None:
-        """Tables are numbered alternately in the two conditions. None if one of those has none."""
-        labels = {"participant": tables // 2 if self.paired else tables, CONDITION: tables % 2}
-        if len(set(tables % 2)) < 2:
+    def _conditions(self, datasets: np.ndarray) -> Conditions | None:
+        """Datasets alternate between the two conditions. None if one of those has none."""
+        labels = {
+            "participant": datasets // 2 if self.paired else datasets,
+            CONDITION: datasets % 2,
+        }
+        if len(set(datasets % 2)) < 2:
             return None
-        return Conditions.of(pd.DataFrame(labels, tables).astype(str))
+        return Conditions.of(pd.DataFrame(labels, datasets).astype(str))
 
 
 def with_trials(template: Trials, trials: int) -> Trials:
@@ -143,22 +146,24 @@ def power_table(plan: Plan, results: Iterable[Arrays]) -> pd.DataFrame:
 
 
 def _described(
-    measure: Measure, tables: list[Trials], truth: np.ndarray, seed: int
+    measure: Measure, datasets: list[Trials], truth: np.ndarray, seed: int
 ) -> list[Quantities | None]:
-    """Each table's levels of the quantity; and its draws, if the population needs them."""
+    """Each dataset's levels of the quantity; and its draws, if the population needs them."""
     model, target = measure.model, measure.target
 
-    def described(points: np.ndarray, table: Trials) -> Quantities | None:
+    def described(points: np.ndarray, dataset: Trials) -> Quantities | None:
         if not np.isfinite(points).all():
             return None
-        found = quantities(model, target, points, table)
+        found = quantities(model, target, points, dataset)
         origins = {name: x for name, x in found.origins.items() if name in measure.names}
         return replace(found, origins=origins) if origins else None
 
     if model.identified:
-        designs = {id(table.design): table for table in tables}
-        known = {key: described(truth[0], table) for key, table in designs.items()}
-        return [known[id(table.design)] for table in tables]
-    batches = [tables[at : at + TOGETHER] for at in range(0, len(tables), TOGETHER)]
-    fits = [fit for i, batch in enumerate(batches) for fit in draw_tables(target, batch, seed + i)]
-    return [described(fit.draws, table) for fit, table in zip(fits, tables, strict=True)]
+        designs = {id(dataset.design): dataset for dataset in datasets}
+        known = {key: described(truth[0], dataset) for key, dataset in designs.items()}
+        return [known[id(dataset.design)] for dataset in datasets]
+    batches = [datasets[at : at + TOGETHER] for at in range(0, len(datasets), TOGETHER)]
+    fits = [
+        fit for i, batch in enumerate(batches) for fit in draw_datasets(target, batch, seed + i)
+    ]
+    return [described(fit.draws, dataset) for fit, dataset in zip(fits, datasets, strict=True)]

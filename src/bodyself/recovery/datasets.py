@@ -10,7 +10,7 @@ import numpy as np
 from bodyself.data.groups import distinct_rows
 from bodyself.data.pooling import Trials
 from bodyself.inference.estimates import estimates, quantities
-from bodyself.inference.individual import DRAWS, Fit, draw_tables
+from bodyself.inference.individual import DRAWS, Fit, draw_datasets
 from bodyself.inference.target import Target
 from bodyself.model import Model
 from bodyself.model.formula import Formula
@@ -18,9 +18,9 @@ from bodyself.responses.overdispersion import widened
 from bodyself.runtime import Arrays
 from bodyself.runtime.checkpoints import task_key
 from bodyself.setup.cohort import seen_by, shared_responses
-from bodyself.simulation.observers import Observers, behaviour, mean_responses, simulate_tables
+from bodyself.simulation.observers import Observers, behaviour, mean_responses, simulate_datasets
 
-TOGETHER = 250  # data sets in a task: tables of yes/no answers share most of their fits' work
+TOGETHER = 250  # data sets in a task: datasets of yes/no answers share most of their fits' work
 TOGETHER_MEASURED = 25  # those with a continuous response share none
 CURVE_DRAWS = 128  # averaged into a fitted curve
 ESTIMATES: tuple[str, ...] = ("dataset", "parameter", "truth", "estimate", "lower", "upper")
@@ -62,7 +62,7 @@ class Simulation:
 
     def key(self) -> str:
         rows = Trials.joined(self.templates)
-        rows = rows.rows(distinct_rows([0 * rows.table, *rows.design.values()])[1])
+        rows = rows.rows(distinct_rows([0 * rows.dataset, *rows.design.values()])[1])
         acts = [behaviour(Target(Formula.of(model)), rows) for model in self.models]
         return task_key("recover", acts, self.observers, self.templates, self.batches(), self.seed)
 
@@ -73,23 +73,23 @@ class Simulation:
         templates = [self.templates[i % len(self.templates)] for i in range(*batch[1:])]
         truth = self.observers[batch.model].draw(len(templates), random)
         designs = _by_design(templates)
-        tables: dict[int, Trials] = {}
+        datasets: dict[int, Trials] = {}
         for template, own in designs:
-            made = simulate_tables(targets[batch.model], truth[own], [template], random)
-            tables.update(zip(own, made, strict=True))
-        trials = Trials.joined([tables[i] for i in range(len(truth))])
+            made = simulate_datasets(targets[batch.model], truth[own], [template], random)
+            datasets.update(zip(own, made, strict=True))
+        trials = Trials.joined([datasets[i] for i in range(len(truth))])
         seed = int(random.integers(2**62))
 
         fitted, evidence, doubts, found = [], [], [], {}
         for number, (model, target) in enumerate(zip(self.models, targets, strict=True)):
-            fits = draw_tables(target, seen_by(model, trials).split(len(truth)), seed)
+            fits = draw_datasets(target, seen_by(model, trials).split(len(truth)), seed)
             evidence.append([fit.log_evidence for fit in fits])
             doubts.append([bool(fit.problem) for fit in fits])
             draws = np.array([fit.draws[:CURVE_DRAWS] for fit in fits])
             fitted.append(self._curves(self._target(model), draws, designs))
             if number == batch.model:
                 if model.overdispersed:
-                    fits = self._widened(target, fits, tables, fitted[-1], seed)
+                    fits = self._widened(target, fits, datasets, fitted[-1], seed)
                 found = _recovered(model, target, truth, fits, designs, seed)
         true = self._curves(self._target(self.models[batch.model]), truth[:, None], designs)
         return found | {
@@ -103,7 +103,7 @@ class Simulation:
         self,
         target: Target,
         fits: list[Fit],
-        tables: dict[int, Trials],
+        datasets: dict[int, Trials],
         curves: dict[int, np.ndarray],
         seed: int,
     ) -> list[Fit]:
@@ -114,7 +114,7 @@ class Simulation:
                 (*counts, curves[i][self.responses.index(name)])
                 for name, one in self.models[0].kinds.items()
                 # Only without values are its rows those of the design.
-                if not tables[i].values and (counts := one.binomial(tables[i].responses[name]))
+                if not datasets[i].values and (counts := one.binomial(datasets[i].responses[name]))
             ]
             draws = widened(fit.draws, prior, *np.hstack(answers)) if answers else fit.draws
             found.append(replace(fit, draws=draws))
@@ -126,7 +126,7 @@ class Simulation:
         """Each data set's mean responses, responses × rows, averaged over its draws."""
         curves: dict[int, np.ndarray] = {}
         for template, own in designs:
-            rows = len(template.table)
+            rows = len(template.dataset)
             step = max(1, 2**20 // (rows * draws.shape[1]))  # Bounds the memory of a long design.
             for some in (own[at : at + step] for at in range(0, len(own), step)):
                 means = mean_responses(target, np.concatenate(draws[some]), template)

@@ -1,9 +1,7 @@
 """Estimates against the truth, and which model is taken for which."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +9,8 @@ import pandas as pd
 from bodyself.output.style import (
     COLOURS,
     FAINT,
+    Axes,
+    Figure,
     label_axes,
     mark_simulated,
     new_figure,
@@ -18,10 +18,6 @@ from bodyself.output.style import (
     with_unit,
 )
 from bodyself.recovery.scores import PARTIAL, RECOVERED, UNIDENTIFIED
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 ACROSS = 5
 MOST_PANELS, MOST_POINTS = 60, 1000

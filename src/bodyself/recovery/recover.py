@@ -5,8 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from bodyself.data.pooling import Trials
 from bodyself.data.reader import Data
 from bodyself.errors import InputError, unknown
@@ -15,7 +13,7 @@ from bodyself.inference.estimates import quantities
 from bodyself.inference.target import Target
 from bodyself.model import Model
 from bodyself.model.formula import Formula
-from bodyself.options import as_list
+from bodyself.options import as_list, check
 from bodyself.output.record import versions
 from bodyself.recovery.datasets import Simulation
 from bodyself.recovery.result import Recovery, RecoveryRun
@@ -24,12 +22,10 @@ from bodyself.runtime.cluster import Scheduler
 from bodyself.runtime.scope import in_scope
 from bodyself.runtime.tasks import run_tasks
 from bodyself.setup.naming import Named
-from bodyself.setup.prepare import Progress, check_seed, prepare
+from bodyself.setup.prepare import Progress, prepare
 from bodyself.setup.record import described, plain_options
 from bodyself.simulation.observers import Ranges
-from bodyself.simulation.templates import checked_ranges, fullest, observers_of, templates_of
-
-FEWEST, MOST = 10, 1_000_000  # data sets of each model
+from bodyself.simulation.templates import fullest, observers_of, templates_of
 
 
 @in_scope
@@ -63,12 +59,10 @@ def recover(
         progress: Called with a label, the work done and the work in all.
         **options: As for `fit`. `set` may also give all observers one value of a parameter.
     """
-    check_seed(seed)
-    if not (isinstance(datasets, int | np.integer) and FEWEST <= datasets <= MOST):
-        raise InputError(f"Ask for {FEWEST} to {MOST:,} data sets, not {datasets!r}.")
+    check(seed=seed, datasets=datasets, range=range)
     if not as_list(models):
         raise InputError("Name at least one model to recover.")
-    ranges = checked_ranges(range)
+    ranges = range or {}
     setup = prepare(design, as_list(models), options)
     study = study_of(like)
     columns = conditions_of(setup, by, study)

@@ -4,22 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
 from textwrap import fill
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import pandas as pd
 
 from bodyself.output.notebook import chosen
 from bodyself.output.page import SIMULATED, Section, card, heading, image, note, page, table
 from bodyself.output.result import Result
-from bodyself.output.style import axes_or_new
+from bodyself.output.style import Axes, Figure, axes_or_new
 from bodyself.recovery import plots
 from bodyself.recovery.scores import ALIKE, PARTIAL, PARTLY, RECOVERED, UNIDENTIFIED, WELL
 from bodyself.setup.record import SimulationRun
 from bodyself.text import listed
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 TOLD_APART = 0.8  # the share of a model's data sets for which its own family must be chosen
 _VERDICTS = {
@@ -110,8 +106,8 @@ class Recovery(Result):
         return "\n\n".join(x if "\n" in x else fill(x, 100, break_on_hyphens=False) for x in parts)
 
     def plot_estimates(
-        self, parameter: str | None = None, model: str | None = None, *, ax: "Axes | None" = None
-    ) -> "Axes":
+        self, parameter: str | None = None, model: str | None = None, *, ax: Axes | None = None
+    ) -> Axes:
         """One quantity's estimates against the truth, in `model` or the first that has it."""
         rows = self.parameters
         if model is not None:
@@ -119,18 +115,18 @@ class Recovery(Result):
         rows = rows[rows["parameter"] == chosen("parameter", parameter, rows["parameter"])]
         return plots.plot_estimates(axes_or_new(ax), next(rows.itertuples()), self.estimates)
 
-    def plot_confusion(self, *, ax: "Axes | None" = None) -> "Axes":
+    def plot_confusion(self, *, ax: Axes | None = None) -> Axes:
         """How often each family is chosen for each model's data."""
         return plots.plot_confusion(axes_or_new(ax), self.confusion)
 
-    def plot_errors(self, response: str | None = None, *, ax: "Axes | None" = None) -> "Axes":
+    def plot_errors(self, response: str | None = None, *, ax: Axes | None = None) -> Axes:
         """How far each model's fitted curve lies from each model's true one."""
         response = chosen("response", response, self.run.responses)
         return plots.plot_errors(
             axes_or_new(ax), self.curves, response, self.run.responses[response]
         )
 
-    def draw(self) -> dict[str, "Figure"]:
+    def draw(self) -> dict[str, Figure]:
         figures = {}
         if len(self.parameters):
             figures["parameters"] = plots.parameters_figure(self.parameters, self.estimates)

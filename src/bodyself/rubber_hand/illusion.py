@@ -12,13 +12,14 @@ import pandas as pd
 from bodyself.agent.world import RUNS_TOGETHER
 from bodyself.errors import InputError
 from bodyself.observers.citations import NOVICKY
+from bodyself.options import check
 from bodyself.output.record import as_json, versions
 from bodyself.rubber_hand.experiment import WINDOWS, Columns, Experiment
 from bodyself.rubber_hand.explorer import Start, explore
 from bodyself.rubber_hand.record import IllusionOptions, IllusionRun, Measures
 from bodyself.rubber_hand.result import Illusion
 from bodyself.runtime.threads import in_threads
-from bodyself.setup.prepare import Progress, check_seed
+from bodyself.setup.prepare import Progress
 
 MOST_SETTINGS = 2_000
 MOST_RUNS = 2_000_000
@@ -39,11 +40,9 @@ def illusion(
     `sweep` and `set` name any setting of `World`, `Settings` or `Experiment`, or one signal's,
     such as `log_prior_precision[Av]`. A run's noise depends only on its number and the `seed`.
     """
-    check_seed(seed)
-    if not (isinstance(runs, int | np.integer) and runs >= 1):
-        raise InputError(f"runs must be a whole number of at least 1, not {runs!r}.")
-    runs, fixed = int(runs), _dictionary("set", set)
-    swept = {name: _values(name, given) for name, given in _dictionary("sweep", sweep).items()}
+    check(seed=seed, runs=runs, set=set, sweep=sweep)
+    runs, fixed = int(runs), dict(set or {})
+    swept = {name: _values(name, given) for name, given in (sweep or {}).items()}
     for name in swept.keys() & fixed.keys():
         raise InputError(f"{name} is both set and swept. Give it once.")
     count = math.prod(map(len, swept.values()))
@@ -94,12 +93,6 @@ def _simulate(
             progress("Simulating", len(blocks), len(jobs))
     joined = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
     return pd.DataFrame(joined), pd.concat(traces, ignore_index=True)
-
-
-def _dictionary(option: str, given: object) -> dict[str, Any]:
-    if not isinstance(given, Mapping | None):
-        raise InputError(f"{option} must be a dictionary by the settings' names, not {given!r}.")
-    return dict(given or {})
 
 
 def _values(name: str, given: Any) -> list[Any]:

@@ -1,9 +1,6 @@
 """The rubber-hand experiment: time courses of one run, and measures over many."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,16 +9,14 @@ from pandas.api.types import is_float_dtype, is_integer_dtype
 from bodyself.output.style import (
     COLOURS,
     DASHES,
+    Axes,
+    Figure,
     label_axes,
     level_names,
     mark_simulated,
     new_figure,
     plain,
 )
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 SIGNALS = {"Av": "real hand seen", "Rv": "rubber hand seen", "At": "touch", "Py": "position felt"}
 STATES = {

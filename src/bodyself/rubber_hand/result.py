@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from textwrap import fill
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import pandas as pd
 
@@ -12,14 +12,10 @@ from bodyself.errors import InputError
 from bodyself.output.notebook import chosen
 from bodyself.output.page import SIMULATED, Section, card, folded, image, note, page, render, table
 from bodyself.output.result import Result
-from bodyself.output.style import axes_or_new, level_names
+from bodyself.output.style import Axes, Figure, axes_or_new, level_names
 from bodyself.rubber_hand import plots
 from bodyself.rubber_hand.explorer import Explorer, explorer_data
 from bodyself.rubber_hand.record import IllusionRun
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 MOST_LINES = 40  # of settings in the overview
 
@@ -142,7 +138,7 @@ class Illusion(Result):
             f"'{words.drift_of}', selected or not, in the units of the distance."
         )
 
-    def plot_measure(self, measure: str = "drift", *, ax: "Axes | None" = None) -> "Axes":
+    def plot_measure(self, measure: str = "drift", *, ax: Axes | None = None) -> Axes:
         """`onset`, `rubber_share` or `drift` against the first swept setting, or its histogram."""
         measure = chosen("measure", measure, plots.MEASURES)
         axes = plots.plot_measure(axes_or_new(ax), self.summary, self.averages, self.swept, measure)
@@ -151,8 +147,8 @@ class Illusion(Result):
         return axes
 
     def plot_trace(
-        self, course: str = "uncertainty", *, setting: int = 0, ax: "Axes | None" = None
-    ) -> "Axes":
+        self, course: str = "uncertainty", *, setting: int = 0, ax: Axes | None = None
+    ) -> Axes:
         """`signals`, `precisions`, `uncertainty` or `position` over a setting's first run.
 
         `setting` is a row of `averages`, from 0.
@@ -170,7 +166,7 @@ class Illusion(Result):
         plots.add_legend(axes)
         return axes
 
-    def draw(self) -> dict[str, "Figure"]:
+    def draw(self) -> dict[str, Figure]:
         return {
             "summary": plots.summary_figure(self.summary, self.averages, self.swept),
             "trace": plots.trace_figure(self.trace, self.swept),

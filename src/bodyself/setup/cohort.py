@@ -24,9 +24,9 @@ TAKEN |= {"effective_draws", "maximum", "pooled", "pooled_lower", "pooled_upper"
 
 @dataclass(frozen=True)
 class Cohort:
-    """`tables` labels each table with its participant and `by` levels; `trials` is pooled."""
+    """`datasets` labels each dataset with its participant and `by` levels; `trials` is pooled."""
 
-    tables: pd.DataFrame
+    datasets: pd.DataFrame
     trials: Trials
     responses: Sequence[Response]
     notes: list[str]
@@ -53,7 +53,7 @@ class Cohort:
         aliased = [one.with_aliases(pooled.responses[one.name]) for one in responses]
         pooled = replace(pooled, responses={k: x for each in aliased for k, x in each.items()})
         wanted = " or ".join(given)
-        if not len(pooled.table):
+        if not len(pooled.dataset):
             raise InputError(f"No row of the table has a value of {wanted}.")
         _check_size(pooled, labels)
         silent = pd.DataFrame({"participant": setup.reading["silent"]}, dtype="str")
@@ -65,10 +65,10 @@ class Cohort:
         return cls(labels, pooled, responses, [note] if unanswered else [])
 
     def fingerprints(self) -> list[str]:
-        """A hash of each table's responses by stimulus, the same whichever models are fitted."""
+        """A hash of each dataset's responses by stimulus, the same whichever models are fitted."""
         names = sorted(min(one.names) for one in self.responses)
         pooled = self.trials.pooled([STIMULUS], names)
-        return [one.fingerprint() for one in pooled.split(len(self.tables))]
+        return [one.fingerprint() for one in pooled.split(len(self.datasets))]
 
     @property
     def inputs(self) -> list[str]:
@@ -76,12 +76,12 @@ class Cohort:
         return [name for name in self.trials.design if name != STIMULUS]
 
     def split(self, inputs: Sequence[str], responses: Sequence[str]) -> list[Trials]:
-        """Each table, pooled over everything but these inputs and responses."""
-        return self.trials.pooled(inputs, responses).split(len(self.tables))
+        """Each dataset, pooled over everything but these inputs and responses."""
+        return self.trials.pooled(inputs, responses).split(len(self.datasets))
 
     def seen_by(self, model: Model) -> list[Trials]:
-        """Each table as a model sees it."""
-        return seen_by(model, self.trials).split(len(self.tables))
+        """Each dataset as a model sees it."""
+        return seen_by(model, self.trials).split(len(self.datasets))
 
 
 def seen_by(model: Model, trials: Trials) -> Trials:
@@ -121,7 +121,7 @@ def _given(setup: Setup, response: Response, dataset: np.ndarray, blank: bool) -
 
 
 def _check_size(pooled: Trials, labels: pd.DataFrame) -> None:
-    rows = np.bincount(pooled.table, minlength=1)
+    rows = np.bincount(pooled.dataset, minlength=1)
     who = f"Participant {labels['participant'].iloc[rows.argmax()]!r}"
     remedy = "Check which column names the participant, or round the stimuli so that trials pool."
     limits.check(who, int(rows.max()), limits.DESIGN_ROWS, "distinct rows of the design", remedy)

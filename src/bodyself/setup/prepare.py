@@ -170,11 +170,6 @@ def _twins(models: list[Model]) -> list[str]:
     ]
 
 
-def check_seed(seed: int) -> None:
-    if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**63):
-        raise InputError(f"The seed must be a whole number from 0 to 2⁶³ - 1, not {seed!r}.")
-
-
 def _prior(name: str, given: object) -> Distribution:
     if not isinstance(given, str | Distribution):
         raise InputError(

@@ -54,13 +54,27 @@ class Call:
     data: list[str] | None
     models: list[str | None]
 
-    def in_python(self, variable: str) -> tuple[str, list[str], list[str]]:
-        """Source code for the data and for each model, and a comment on each variable in it."""
-        paths, numbered = self.data, list(enumerate(self.models, 1))
-        data = repr(paths[0] if len(paths) == 1 else paths) if paths else variable
-        comments = [] if paths else [f"# {variable}: the DataFrame that was given"]
+    def commands(self, command: str, options: Mapping[str, Any], like: bool = False) -> list[str]:
+        """The shell command, if one can say what was asked, and the Python call.
+
+        With `like`, the observers resembled a study that was given in Python.
+        """
+        paths, numbered, fits = self.data or [], list(enumerate(self.models, 1)), command == "fit"
+        data = repr(paths[0] if len(paths) == 1 else paths) if paths else "trials"
+        names = ", ".join(repr(name) if name else f"model_{n}" for n, name in numbered)
+        if fits:
+            arguments = [data, *[f"[{names}]"] * bool(names)]
+        else:
+            arguments = [f"[{names}]" if numbered[1:] else names, data, *["like=study"] * like]
+        comments = [] if paths else ["# trials: the DataFrame that was given"]
         comments += [f"# model_{n}: your own model" for n, name in numbered if not name]
-        return data, [repr(name) if name else f"model_{n}" for n, name in numbered], comments
+        comments += ["# study: the fit that the observers resemble"] * like
+        python = "\n".join([*comments, python_call(command, arguments, options)])
+        if comments or (paths[1:] and not fits) or not typable(options):
+            return [python]
+        if fits:
+            return [shell_command(command, paths, {"models": self.models, **options}), python]
+        return [shell_command(command, [*map(str, self.models), *paths], options), python]
 
 
 @dataclass(frozen=True)
@@ -101,19 +115,10 @@ class SimulationRun(ModelRun):
         return f"Observers were drawn from {source}{kept}; the fits used the whole prior."
 
     def commands(self, command: str, options: Mapping[str, Any]) -> list[str]:
-        """The shell command, if one can say what was asked, and the Python call."""
-        call, paths = self.call, self.call.data or []
+        call = self.call
         ranges = {name: tuple(ends) for name, ends in call.range.items()}
         options = {**options, "like": call.like, "range": ranges, "seed": self.seed or None}
-        design, models, comments = call.in_python("design")
-        arguments = [models[0] if len(models) == 1 else f"[{', '.join(models)}]", design]
-        if call.from_fit and not call.like:
-            comments.append("# study: the fit that the observers resemble")
-            arguments.append("like=study")
-        python = "\n".join([*comments, python_call(command, arguments, options)])
-        if comments or len(paths) > 1 or not typable(options):
-            return [python]
-        return [shell_command(command, [*filter(None, call.models), *paths], options), python]
+        return call.commands(command, options, call.from_fit and not call.like)
 
 
 def described(model: Model) -> ModelRecord:

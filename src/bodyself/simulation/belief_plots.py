@@ -1,10 +1,7 @@
 """Beliefs within a trial: the figure of `explain`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from math import ceil
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,16 +9,14 @@ import pandas as pd
 from bodyself.output.style import (
     COLOURS,
     DASHES,
+    Axes,
+    Figure,
     label_axes,
     level_names,
     new_figure,
     plain,
     with_unit,
 )
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 MOST_LINES = 8
 

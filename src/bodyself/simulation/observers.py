@@ -1,4 +1,4 @@
-"""Virtual observers, and the tables that they give on a design.
+"""Virtual observers, and the datasets that they give on a design.
 
 A *template* is one person's pooled `Trials`, of which only the design and the counts are read.
 """
@@ -15,7 +15,7 @@ from numpyro.distributions import biject_to
 from bodyself.data.pooling import Trials
 from bodyself.errors import InputError, unknown
 from bodyself.inference.estimates import quantities
-from bodyself.inference.target import Table, Target, log_terms
+from bodyself.inference.target import Dataset, Target, log_terms
 from bodyself.model import Model
 from bodyself.model.formula import PRIOR_DRAWS, Formula
 from bodyself.runtime import Arrays
@@ -93,21 +93,21 @@ class Observers:
         return self.points[random.integers(len(self.points), size=count)]
 
 
-def simulate_tables(
+def simulate_datasets(
     target: Target, points: np.ndarray, templates: Sequence[Trials], random: np.random.Generator
 ) -> list[Trials]:
-    """A table of pooled trials for each point. The templates serve in turn."""
-    tables: dict[int, Trials] = {}
+    """A dataset of pooled trials for each point. The templates serve in turn."""
+    datasets: dict[int, Trials] = {}
     for first, template in enumerate(templates[: len(points)]):
         own = range(first, len(points), len(templates))
-        tables.update(zip(own, _simulated(target, points[own], template, random), strict=True))
-    return [tables[i] for i in range(len(points))]
+        datasets.update(zip(own, _simulated(target, points[own], template, random), strict=True))
+    return [datasets[i] for i in range(len(points))]
 
 
 def mean_responses(target: Target, points: np.ndarray, template: Trials) -> Arrays:
     """The expected value of each response, points × rows."""
-    means = target.over(_means, points, Table.of(template))
-    return {name: x[:, : len(template.table)] for name, x in means.items()}
+    means = target.over(_means, points, Dataset.of(template))
+    return {name: x[:, : len(template.dataset)] for name, x in means.items()}
 
 
 def _simulated(
@@ -116,30 +116,30 @@ def _simulated(
     """Counts are drawn whole. If any response needs a row a trial, the model draws them all."""
     responses = sorted(target.formula.responses, key=lambda one: one.name)
     rows = _row_a_trial(template) if template.values else template
-    table = Table.of(rows)
+    dataset = Dataset.of(rows)
     if template.values:
         seeds = random.integers(2**63, size=len(points))
         drawn = in_batches(
-            lambda i: target.call(_sample, (0, 0, None), points[i], seeds[i], table),
+            lambda i: target.call(_sample, (0, 0, None), points[i], seeds[i], dataset),
             len(points),
             32,
         )
         parts = {part: x for one in responses for part, x in one.parts_of(drawn[one.name]).items()}
     else:
-        parts = target.over(_means, points, table)
-    parts = {name: x[:, : len(rows.table)] for name, x in parts.items()}
+        parts = target.over(_means, points, dataset)
+    parts = {name: x[:, : len(rows.dataset)] for name, x in parts.items()}
     for name, values in parts.items():
         if not np.isfinite(values).all():
             raise InputError(f"Some observers give no finite number for {name}. Use --range.")
     given = [one.simulated(parts, rows.counts[one.name], random) for one in responses]
-    tables = []
+    datasets = []
     for own in zip(*given, strict=True):
         aliased = [one.with_aliases(x) for one, x in zip(responses, own, strict=True)]
         found = {name: x for each in aliased for name, x in each.items()}
-        tables.append(replace(rows, responses={name: found[name] for name in rows.responses}))
+        datasets.append(replace(rows, responses={name: found[name] for name in rows.responses}))
     if template.values:
-        return [one.pooled(list(rows.design), list(rows.responses)) for one in tables]
-    return tables
+        return [one.pooled(list(rows.design), list(rows.responses)) for one in datasets]
+    return datasets
 
 
 def _row_a_trial(template: Trials) -> Trials:
@@ -149,12 +149,12 @@ def _row_a_trial(template: Trials) -> Trials:
     return rows.with_counts({name: 1.0 * (rank < count) for name, count in rows.counts.items()})
 
 
-def _means(formula: Formula, point: Array, table: Table) -> Any:
-    return formula.means(formula.values(point), table.design)
+def _means(formula: Formula, point: Array, dataset: Dataset) -> Any:
+    return formula.means(formula.values(point), dataset.design)
 
 
-def _sample(formula: Formula, point: Array, seed: Array, table: Table) -> Any:
-    return formula.sample(formula.values(point), table.design, jax.random.key(seed))
+def _sample(formula: Formula, point: Array, seed: Array, dataset: Dataset) -> Any:
+    return formula.sample(formula.values(point), dataset.design, jax.random.key(seed))
 
 
 def matching(model: Model, origins: Mapping[str, tuple[str, Any]], name: str) -> list[str]:
@@ -221,11 +221,11 @@ def behaviour(target: Target, trials: Trials) -> Any:
     Code cannot be hashed reliably, but an edit to a user's model shows in these numbers.
     """
     points = target.formula.prior_points(0)[:64]
-    return target.formula.names, points, target.over(_behaviour, points, Table.of(trials))
+    return target.formula.names, points, target.over(_behaviour, points, Dataset.of(trials))
 
 
-def _behaviour(formula: Formula, point: Any, table: Table) -> Any:
+def _behaviour(formula: Formula, point: Any, dataset: Dataset) -> Any:
     values = formula.values(point)
-    means = formula.means(values, table.design)
-    spreads = log_terms(formula, point, table)
-    return means, spreads, formula.labelled(values), formula.derived(values, table.design)
+    means = formula.means(values, dataset.design)
+    spreads = log_terms(formula, point, dataset)
+    return means, spreads, formula.labelled(values), formula.derived(values, dataset.design)

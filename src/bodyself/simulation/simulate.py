@@ -13,9 +13,10 @@ from bodyself.data.reader import Data
 from bodyself.errors import InputError
 from bodyself.model import Model
 from bodyself.model.formula import Formula, defaults
+from bodyself.options import check
 from bodyself.runtime.scope import in_scope
 from bodyself.setup.naming import Named
-from bodyself.setup.prepare import Setup, check_seed, prepare
+from bodyself.setup.prepare import Setup, prepare
 from bodyself.simulation.forward import drawn_values, expected, simulated
 
 MOST_TRIALS = 50_000_000
@@ -50,7 +51,7 @@ def simulate(
     for each participant, and reported in a column `true_NAME`. Without `participants`, those of
     the design are simulated; with it, the design's participants serve in turn as templates.
     """
-    check_seed(seed)
+    check(seed=seed)
     setup = prepare(design, [model], options)
     [built] = setup.models
     template, people = grouped(setup.table, ["participant"])

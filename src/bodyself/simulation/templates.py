@@ -1,7 +1,6 @@
 """From the options of `recover` and `power` to their templates and virtual observers."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -19,7 +18,7 @@ MOST_MEASURED = 100_000  # trials a person with a continuous response, which nee
 def templates_of(setup: Setup, by: Sequence[str] = ()) -> list[Trials]:
     """The design of each participant at each level of `by`, with the inputs of all the models."""
     cohort = Cohort.of(setup, [setup.column(name) for name in by], blank=True)
-    templates = [one for one in cohort.trials.split(len(cohort.tables)) if len(one.table)]
+    templates = [one for one in cohort.trials.split(len(cohort.datasets)) if len(one.dataset)]
     if cohort.trials.values and max(one.total().sum() for one in templates) > MOST_MEASURED:
         raise InputError(f"The design has over {MOST_MEASURED:,} trials a person. Ask for fewer.")
     return templates
@@ -46,20 +45,4 @@ def observers_of(
 
 def fullest(templates: Sequence[Trials]) -> Trials:
     """The template that best stands for all: one person may lack a level of a varied parameter."""
-    return max(templates, key=lambda one: (len(np.unique(one.design["cell"])), len(one.table)))
-
-
-def checked_ranges(given: Any) -> dict[str, tuple[float, float]]:
-    """`{name: (low, high)}`, as numbers."""
-    if not isinstance(given, Mapping | None):
-        raise InputError(f"range takes a dictionary of (low, high) by name, not {given!r}.")
-    ranges = {}
-    for name, ends in (given or {}).items():
-        try:
-            low, high = map(float, [] if isinstance(ends, str) else ends)
-        except (TypeError, ValueError):
-            low = high = np.nan
-        if not low <= high:
-            raise InputError(f"The range of {name} needs a low and then a high end, not {ends!r}.")
-        ranges[name] = low, high
-    return ranges
+    return max(templates, key=lambda one: (len(np.unique(one.design["cell"])), len(one.dataset)))

@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 
 from bodyself.agent.hypotheses import SIGNALS, Hypotheses, rubber_hand
 from bodyself.agent.perception import Mind
-from bodyself.agent.settings import agent_settings, finite
+from bodyself.agent.settings import agent_settings
 from bodyself.data.cells import find, listed
 from bodyself.data.plain import Table, read_plain
 from bodyself.errors import InputError, unknown
+from bodyself.options import finite
 from bodyself.tracking.recording import column_of, samples, seconds
 from bodyself.tracking.trace import trace
 

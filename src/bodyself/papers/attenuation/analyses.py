@@ -40,7 +40,7 @@ class Optimum:
     @classmethod
     def of(cls, experiment: Experiment, seed: int) -> Self:
         rows, protocol = experiment.rows(), experiment.protocol
-        starts = draw_starts(protocol, rows["table"].nunique(), seed)
+        starts = draw_starts(protocol, rows["dataset"].nunique(), seed)
         return cls.fitted(experiment.name, protocol, rows, starts)
 
     @classmethod
@@ -52,7 +52,7 @@ class Optimum:
 
     @property
     def labels(self) -> pd.DataFrame:
-        return self.rows.drop_duplicates("table")[LABELS].reset_index(drop=True)
+        return self.rows.drop_duplicates("dataset")[LABELS].reset_index(drop=True)
 
     def parameters(self) -> pd.DataFrame:
         """Datasets × parameters. Averages of `delay-hmm` make sense only in one labelling."""
@@ -64,7 +64,7 @@ class Optimum:
         """Eq 4 for each dataset, summed over its conditions."""
         rates = self.rows["predicted"].to_numpy() if predicted is None else predicted
         terms = divergence(np.clip(rates, SUREST, 1 - SUREST), observed_rates(self.rows))
-        return np.bincount(self.rows["table"], terms)
+        return np.bincount(self.rows["dataset"], terms)
 
 
 def evidence(experiment: Experiment, seed: int) -> pd.DataFrame:

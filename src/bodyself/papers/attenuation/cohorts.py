@@ -47,13 +47,13 @@ class Experiment:
     notes: Sequence[str] = ()
 
     def rows(self) -> pd.DataFrame:
-        """The counts that the costs see: by numbered `table`, and in bins if continuous."""
-        rows = self.counts.assign(table=self.counts.groupby(LABELS, sort=False).ngroup())
+        """The counts that the costs see: by numbered `dataset`, and in bins if continuous."""
+        rows = self.counts.assign(dataset=self.counts.groupby(LABELS, sort=False).ngroup())
         if "delay" not in rows:
             return rows
-        each = [binned(x["delay"], x["trials"]) for _, x in rows.groupby("table")]
+        each = [binned(x["delay"], x["trials"]) for _, x in rows.groupby("dataset")]
         rows = rows.assign(bin=np.concatenate(each), delay=rows["delay"] * rows["trials"])
-        rows = rows.groupby([*LABELS, "table", "step", "bin"], sort=False).sum().reset_index()
+        rows = rows.groupby([*LABELS, "dataset", "step", "bin"], sort=False).sum().reset_index()
         return rows.assign(delay=rows["delay"] / rows["trials"]).drop(columns="bin")
 
 
@@ -75,7 +75,7 @@ def simulate_touch(random: np.random.Generator, people: int = 32) -> Experiment:
     points = printed_point(TOUCH) + random.normal(0, TOUCH_SPREAD, (people, len(TOUCH.names)))
     counts = answered(TOUCH, points, _crossed(people, [UNSPLIT], TOUCH_DESIGN), random)
     note = f"Experiment 1 is {people} simulated observers, not the authors' participants."
-    return Experiment("touch", TOUCH, counts.drop(columns="table"), True, [note])
+    return Experiment("touch", TOUCH, counts.drop(columns="dataset"), True, [note])
 
 
 def simulate_delay(random: np.random.Generator, people: int = 23) -> Experiment:
@@ -84,7 +84,7 @@ def simulate_delay(random: np.random.Generator, people: int = 23) -> Experiment:
     points = np.stack([passive + shift, passive], axis=1).reshape(2 * people, -1)
     counts = answered(DELAY, points, _crossed(people, ["active", "passive"], DELAY_DESIGN), random)
     note = f"Experiment 2 is {people} simulated observers, not the authors' participants."
-    return Experiment("delay", DELAY, counts.drop(columns="table"), True, [note])
+    return Experiment("delay", DELAY, counts.drop(columns="dataset"), True, [note])
 
 
 def read_touch(data: Data, reading: Mapping[str, Any]) -> Experiment:
@@ -130,8 +130,8 @@ def _read(
     columns = [name for name in dict.fromkeys(columns) if name != "participant"]
     cohort = Cohort.of(setup, columns)
     trials = cohort.trials.pooled(list(setup.models[0].inputs), ["detected"])
-    levels = cohort.tables[columns].agg(", ".join, axis=1) if columns else UNSPLIT
-    labels = cohort.tables.assign(condition=levels)[LABELS].iloc[trials.table]
+    levels = cohort.datasets[columns].agg(", ".join, axis=1) if columns else UNSPLIT
+    labels = cohort.datasets.assign(condition=levels)[LABELS].iloc[trials.dataset]
     counts = {
         "detected": trials.responses["detected"].tallies[:, 0],
         "trials": trials.counts["detected"],
@@ -149,4 +149,4 @@ def _notes(number: int, setup: Setup, own: list[str]) -> list[str]:
 def _crossed(people: int, conditions: Sequence[str], design: pd.DataFrame) -> pd.DataFrame:
     names = [f"sim{i + 1:02}" for i in range(people)]
     labels = pd.DataFrame(list(product(names, conditions)), columns=LABELS)
-    return labels.reset_index(names="table").merge(design, how="cross")
+    return labels.reset_index(names="dataset").merge(design, how="cross")

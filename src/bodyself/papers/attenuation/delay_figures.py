@@ -2,12 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bodyself.output.style import COLOURS, DASHES, FAINT, label_axes, new_figure, plain
 from bodyself.papers.attenuation.costs import DELAY
-from bodyself.papers.attenuation.panels import condition_title
+from bodyself.papers.attenuation.panels import by_condition, with_legend
 from bodyself.papers.attenuation.tables import crossing
 from bodyself.papers.reproduction import WIDTH
 
@@ -35,7 +34,7 @@ def simulation(table: pd.DataFrame) -> Figure:
 
 
 def parameters(table: pd.DataFrame) -> Figure:
-    figure, panels = _conditions(table)
+    figure, panels = by_condition(table)
     names = [f"{x} ({y})" for x, y in zip(DELAY.names, _PAPERS_NAMES.split(), strict=True)]
     colours = np.repeat(COLOURS[:3], [3, 3, 2])  # common, separate, and the shared emissions
     for axes, title, rows in panels:
@@ -47,7 +46,7 @@ def parameters(table: pd.DataFrame) -> Figure:
 
 
 def fit(table: pd.DataFrame) -> Figure:
-    figure, panels = _conditions(table)
+    figure, panels = by_condition(table)
     for axes, title, rows in panels:
         people = rows.groupby(["bin", "participant"])[["delay", "observed", "predicted"]].mean()
         mean, error = people.groupby("bin").mean(), people.groupby("bin").sem().fillna(0)
@@ -57,9 +56,7 @@ def fit(table: pd.DataFrame) -> Figure:
         axes.set_ylim(-0.03, 1.03)
         label_axes(axes, x=_DELAY, y=_DETECTED, title=title)
         axes.label_outer()
-    entries = panels[0][0].get_legend_handles_labels()
-    figure.legend(*entries, loc="outside upper center", ncols=2, frameon=False)
-    return figure
+    return with_legend(figure)
 
 
 def curves(table: pd.DataFrame) -> Figure:
@@ -86,12 +83,3 @@ def curves(table: pd.DataFrame) -> Figure:
         axes, x=_DELAY, y=_DETECTED, title="The fitted observers' mean, at the delays tested"
     )
     return figure
-
-
-def _conditions(table: pd.DataFrame) -> tuple[Figure, list[tuple[Axes, str, pd.DataFrame]]]:
-    figure, each = new_figure(WIDTH, 3.7), table.groupby("condition", sort=False)
-    panels = figure.subplots(1, each.ngroups, sharex=True, sharey=True, squeeze=False)[0]
-    named = enumerate(zip(panels, each, strict=True))
-    return figure, [
-        (x, condition_title(i, name, len(panels)), own) for i, (x, (name, own)) in named
-    ]

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from bodyself.output.style import COLOURS, DASHES, FAINT, label_axes, new_figure, plain
 from bodyself.papers.attenuation import delay_figures, touch_figures
 from bodyself.papers.attenuation.checks import NUMBERS
-from bodyself.papers.attenuation.panels import add_caption, bars, condition_title
+from bodyself.papers.attenuation.panels import add_caption, bars, by_condition, with_legend
 from bodyself.papers.attenuation.tables import EXAMPLE_DELAYS, EXAMPLES
 from bodyself.papers.reproduction import WIDTH
 
@@ -75,23 +75,18 @@ def _models(table: pd.DataFrame) -> Figure:
 
 
 def _comparison(table: pd.DataFrame) -> Figure:
-    figure = new_figure(WIDTH, 3.8)
+    figure, panels = by_condition(table)
     kinds = {"laplace": "Laplace, as in the paper", "sampled": "sampled, bodyself's default"}
-    conditions = table.groupby("condition", sort=False)
-    panels = figure.subplots(1, conditions.ngroups, sharey=True, squeeze=False)[0]
-    for index, (axes, (name, rows)) in enumerate(zip(panels, conditions, strict=True)):
+    for axes, title, rows in panels:
         rows = rows.rename(columns=kinds).replace({"comparison": {" - ": "\n− "}}, regex=True)
         each = rows.groupby("comparison", sort=False)[list(kinds.values())]
         bars(axes, each.mean(), each.sem(), numbers=len(panels) <= 2)
         axes.axhline(0, color="black", linewidth=0.8)
         axes.tick_params("x", labelsize="small" if len(panels) <= 2 else "xx-small")
-        title = condition_title(index, name, len(panels))
         label_axes(axes, y="Difference in log evidence (nats)", title=title)
         axes.label_outer()
         axes.margins(y=0.1)
-    entries = panels[0].get_legend_handles_labels()
-    figure.legend(*entries, loc="outside upper center", ncols=2, frameon=False)
-    return figure
+    return with_legend(figure)
 
 
 def _experiments(table: pd.DataFrame) -> tuple[Figure, list[tuple[Axes, str, pd.DataFrame]]]:
@@ -166,6 +161,4 @@ def _chain_length(table: pd.DataFrame) -> Figure:
         bars(axes, each.mean(), each.sem())
         axes.margins(y=0.1)
         label_axes(axes, x="Steps in the chain", y="KL divergence (nats)", title=title)
-    entries = panels[0][0].get_legend_handles_labels()
-    figure.legend(*entries, loc="outside upper center", ncols=2, frameon=False)
-    return figure
+    return with_legend(figure)

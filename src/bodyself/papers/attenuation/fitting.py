@@ -21,20 +21,20 @@ BATCH = 32  # Small, since the last few climbs take most of the steps.
 
 
 class Fitted(NamedTuple):
-    """The best of each table's starts."""
+    """The best of each dataset's starts."""
 
     points: np.ndarray
     costs: np.ndarray
 
 
-def draw_starts(protocol: Protocol, tables: int, seed: int) -> np.ndarray:
-    """Tables × starts × parameters. All share them, so no fit depends on who else took part."""
-    return np.tile(protocol.starts(np.random.default_rng(seed), STARTS), (tables, 1, 1))
+def draw_starts(protocol: Protocol, datasets: int, seed: int) -> np.ndarray:
+    """Datasets × starts × parameters. All share them, so no fit depends on who else took part."""
+    return np.tile(protocol.starts(np.random.default_rng(seed), STARTS), (datasets, 1, 1))
 
 
 def minimise_cost(protocol: Protocol, rows: pd.DataFrame, starts: np.ndarray) -> Fitted:
-    """Fit each `table` of `rows`, which hold the inputs, and `detected` out of `trials`."""
-    tables, each, size = starts.shape
+    """Fit each `dataset` of `rows`, which hold the inputs, and `detected` out of `trials`."""
+    datasets, each, size = starts.shape
     padded, _ = _padded(protocol, rows)
 
     rule = partial(bounded_step, protocol.bounds) if protocol.bounds else newton_step
@@ -46,14 +46,14 @@ def minimise_cost(protocol: Protocol, rows: pd.DataFrame, starts: np.ndarray) ->
         flat = starts.reshape(-1, size)[own]
         return maximise(objective, flat, np.ones(size), TOLERANCE, rule=rule)
 
-    shares = np.array_split(np.arange(tables * each), min(cores(), tables))
+    shares = np.array_split(np.arange(datasets * each), min(cores(), datasets))
     points, values = map(np.concatenate, zip(*in_threads(climb, shares), strict=True))
-    best = values.reshape(tables, each).argmax(1) + each * np.arange(tables)
+    best = values.reshape(datasets, each).argmax(1) + each * np.arange(datasets)
     return Fitted(points[best], -values[best])
 
 
 def detection(protocol: Protocol, points: np.ndarray, rows: pd.DataFrame) -> np.ndarray:
-    """The probability of a detection in each row, at the point of its `table`."""
+    """The probability of a detection in each row, at the point of its `dataset`."""
     padded, places = _padded(protocol, rows.assign(detected=0, trials=1))
     _, rates = _evaluate(protocol, points, padded, np.arange(len(points)))
     return rates.T[places]
@@ -68,11 +68,11 @@ def observed_rates(rows: pd.DataFrame) -> np.ndarray:
 def _padded(
     protocol: Protocol, rows: pd.DataFrame
 ) -> tuple[dict[str, np.ndarray], tuple[np.ndarray, ...]]:
-    """The rows as conditions × groups × tables, and the place of each. Padding has no weight."""
+    """The rows as conditions × groups × datasets, and the place of each. Padding has no weight."""
     shared = protocol.inputs[-1]
-    condition = rows.groupby(["table", shared]).cumcount()
-    group = rows.groupby("table")[shared].rank("dense") - 1
-    places = tuple(x.to_numpy(int) for x in (condition, group, rows["table"]))
+    condition = rows.groupby(["dataset", shared]).cumcount()
+    group = rows.groupby("dataset")[shared].rank("dense") - 1
+    places = tuple(x.to_numpy(int) for x in (condition, group, rows["dataset"]))
     chosen = np.zeros([x.max() + 1 for x in places], int)  # Padding repeats the first row.
     weight = np.zeros(chosen.shape)
     chosen[places], weight[places] = np.arange(len(rows)), 1
@@ -81,17 +81,19 @@ def _padded(
 
 
 def _evaluate(
-    protocol: Protocol, points: np.ndarray, padded: Mapping[str, np.ndarray], tables: np.ndarray
+    protocol: Protocol, points: np.ndarray, padded: Mapping[str, np.ndarray], datasets: np.ndarray
 ) -> tuple[Score, np.ndarray]:
     def call(batch: np.ndarray) -> tuple[Score, Array]:
-        own = {name: values.take(tables[batch], -1) for name, values in padded.items()}
+        own = {name: values.take(datasets[batch], -1) for name, values in padded.items()}
         return _scores(protocol, points[batch], own)
 
     return in_batches(call, len(points), BATCH)
 
 
 @partial(jax.jit, static_argnums=0)
-def _scores(protocol: Protocol, points: Array, tables: Mapping[str, Array]) -> tuple[Score, Array]:
+def _scores(
+    protocol: Protocol, points: Array, datasets: Mapping[str, Array]
+) -> tuple[Score, Array]:
     """Minus the cost, with its Gauss-Newton information; and the probabilities of detection.
 
     At its minimum, a term of either cost has curvature p(1 - p) in its own log odds. Inside, the
@@ -99,16 +101,16 @@ def _scores(protocol: Protocol, points: Array, tables: Mapping[str, Array]) -> t
     """
 
     def log_odds(shift: Array) -> tuple[Array, Array]:
-        found = protocol.log_odds(protocol.values(points + shift), tables, protocol.steps)
+        found = protocol.log_odds(protocol.values(points + shift), datasets, protocol.steps)
         return found, found
 
     def costs(odds: Array) -> Array:
-        return tables["weight"] * protocol.cost(odds, tables["observed"])
+        return datasets["weight"] * protocol.cost(odds, datasets["observed"])
 
     jacobian, odds = jax.jacfwd(log_odds, has_aux=True)(jnp.zeros(points.shape[1]))
     terms, slopes = jax.jvp(costs, (odds,), (jnp.ones_like(odds),))
     rates = jax.nn.sigmoid(odds)
-    curvatures = tables["weight"] * rates * jax.nn.sigmoid(-odds)
+    curvatures = datasets["weight"] * rates * jax.nn.sigmoid(-odds)
     gradient = (slopes[..., None] * jacobian).sum((0, 1, 2))
     information = jnp.einsum("tcgbi,tcgb,tcgbj->bij", jacobian, curvatures, jacobian)
     return Score(-terms.sum((0, 1, 2)), -gradient, information), rates[0].T

@@ -8,7 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bodyself.output.style import COLOURS, plain
+from bodyself.output.style import COLOURS, new_figure, plain
+from bodyself.papers.reproduction import WIDTH
 
 
 def add_caption(figure: Figure, words: str) -> Figure:
@@ -18,10 +19,6 @@ def add_caption(figure: Figure, words: str) -> Figure:
 
 def lettered(index: int, title: str) -> str:
     return f"({ascii_uppercase[index]}) {title}"
-
-
-def condition_title(index: int, name: str, panels: int) -> str:
-    return lettered(index, plain(name, 60 // panels)) if panels > 1 else ""
 
 
 def bars(axes: Axes, means: pd.DataFrame, errors: pd.DataFrame, numbers: bool = True) -> None:
@@ -35,3 +32,20 @@ def bars(axes: Axes, means: pd.DataFrame, errors: pd.DataFrame, numbers: bool = 
             texts = [f"{x:.3g}" if abs(x) < 999 else f"{x:.0f}" for x in means[name].round(3)]
             axes.bar_label(drawn, [x.replace("-", "−") for x in texts], padding=2, size="x-small")
     axes.set_xticks(range(len(means)), means.index)
+
+
+def by_condition(table: pd.DataFrame) -> tuple[Figure, list[tuple[Axes, str, pd.DataFrame]]]:
+    """A panel for each condition, with its title and its rows."""
+    figure, each = new_figure(WIDTH, 3.7), table.groupby("condition", sort=False)
+    panels = figure.subplots(1, each.ngroups, sharex=True, sharey=True, squeeze=False)[0]
+    return figure, [
+        (axes, lettered(i, plain(name, 60 // len(panels))) * (len(panels) > 1), rows)
+        for i, (axes, (name, rows)) in enumerate(zip(panels, each, strict=True))
+    ]
+
+
+def with_legend(figure: Figure) -> Figure:
+    """That of the first panel, above them all."""
+    entries = figure.axes[0].get_legend_handles_labels()
+    figure.legend(*entries, loc="outside upper center", ncols=5, frameon=False)
+    return figure

@@ -61,7 +61,7 @@ def fitted_trials(touch: Optimum) -> pd.DataFrame:
 def touch_fit(touch: Optimum) -> pd.DataFrame:
     """Fig 6, for each participant: detection by trial type, the transitions, and `sigma`."""
     rows, values = touch.rows, touch.parameters()
-    own = values.iloc[rows["table"]]
+    own = values.iloc[rows["dataset"]]
     during = _smoothed(own, rows["probe_hz"], rows["texture_hz"])[:, PROBE].mean(1)
     rates = pd.DataFrame(
         {

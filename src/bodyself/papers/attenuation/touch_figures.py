@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from bodyself.observers.touch_chain import CAUSES, STEPS, lengths
 from bodyself.output.style import COLOURS, DASHES, label_axes, new_figure
-from bodyself.papers.attenuation.panels import bars, lettered
+from bodyself.papers.attenuation.panels import bars, lettered, with_legend
 from bodyself.papers.attenuation.tables import PROBE
 from bodyself.papers.reproduction import WIDTH
 
@@ -25,9 +25,7 @@ def trials(table: pd.DataFrame) -> Figure:
         axes.axvspan(STEPS - lengths()[-1] - 0.5, STEPS - 0.5, color="#EEEEEE", label="texture")
         label_axes(axes, x="Step (10 ms)", y="P(cause)", title=lettered(index, name))
         axes.label_outer()
-    entries = panels[0].get_legend_handles_labels()
-    figure.legend(*entries, loc="outside upper center", ncols=5, frameon=False)
-    return figure
+    return with_legend(figure)
 
 
 def fit(table: pd.DataFrame) -> Figure:
