@@ -56,7 +56,7 @@ def test_the_summary_measures_the_trace_and_the_blend_only_follows():
         ({"sweep": {"distance": range(10**15)}}, "sweep of distance"),
         ({"sweep": {"distance": range(99), "alpha": range(99)}}, "9,801 combinations"),
         ({"runs": 0}, "runs must be"),
-        ({"runs": 10**12}, "limit is 2,000,000"),
+        ({"runs": 10**12}, "to 2,000,000"),
         ({"runs": 10**6, "set": {"duration": 1000}}, "steps in all"),
         ({"seed": -1}, "seed"),
     ],

@@ -38,6 +38,7 @@ _NO_HEADER = Header(0, 0, 0, 0, ",", [])
 def text_of(path: Path) -> str:
     """A file's text, with LF at the end of each line."""
     saved = path.read_bytes()
+    limits.check(path, saved.count(b"\n") - 1, limits.ROWS, "rows")
     encoding = chardet.detect(saved, include_encodings=ENCODINGS, max_bytes=len(saved) + 1)[
         "encoding"
     ]
