@@ -39,7 +39,7 @@ class Option:
 
     def parse(self, texts: Sequence[str]) -> Any:
         """The Python value of each time that it was typed."""
-        for text in filter(lambda text: text.startswith("--"), texts):
+        for text in filter(lambda text: not text or text.startswith("--"), texts):
             raise self._misused(text)
         if self.by_name is True or (self.by_name and any("=" in text for text in texts)):
             return {name: self._parsed(text, name) for name, text in self._pairs(texts).items()}

@@ -13,7 +13,7 @@ from scipy.integrate import quad
 import bodyself
 from bodyself import Column, InputError, Model, Parameter
 from bodyself.fitting import group_results as answers
-from bodyself.fitting.contrasts import bayes_factor
+from bodyself.fitting.contrasts import as_t_test
 from bodyself.inference import chains
 
 PEOPLE = 24
@@ -67,6 +67,13 @@ def test_a_paired_contrast_is_the_paired_t_test(difference):
     verdict = "a clear difference" if difference else "no clear difference, and evidence for none"
     numbers = f"{row['estimate']:#.3g} cm ({row['lower']:#.3g} to {row['upper']:#.3g})"
     assert f"level, task=b minus a: {numbers}, {verdict} (n = 24, paired" in words(study)
+
+
+def test_people_who_are_all_alike_have_no_large_effect_size():
+    design = pd.DataFrame({"delay": [0, 100, 200, 300, 400] * 2, "task": [*"aaaaabbbbb"]})
+    trials = bodyself.simulate("psychometric", design.assign(trials=20), participants=16)
+    sizes = bodyself.fit(trials, "psychometric", by="task").contrasts["effect_size"]
+    assert sizes.abs().max() < 0.7
 
 
 def test_groups_with_their_own_spreads_give_welchs_interval():
@@ -245,9 +252,8 @@ def test_a_bound_withholds_only_the_contrasts_that_need_it():
 @pytest.mark.parametrize(("t", "count"), [(0.01, 20), (-1.5, 8), (2.4, 30), (6.0, 100)])
 def test_the_bayes_factor_is_that_of_a_noncentral_t_under_a_cauchy_prior(t, count):
     half = stats.t.ppf(0.975, count - 1)
-    found = bayes_factor(
-        {"estimate": t, "lower": t - half, "upper": t + half}, count, count - 1, 0.7
-    )
+    interval = {"estimate": t, "lower": t - half, "upper": t + half}
+    found = as_t_test(interval, count, count - 1, 0.7)["bayes_factor"]
 
     def weighted(effect):
         return stats.nct.pdf(t, count - 1, effect * np.sqrt(count)) * stats.cauchy.pdf(

@@ -85,7 +85,7 @@ def test_the_power_curve_tells_its_numbers(saved, page):
     assert pictures(page) == figures(saved / "power", "power", "levels")
     assert page.evaluate("typeof Bokeh") == "undefined"
     page.get_by_text("All the numbers").click()
-    assert page.get_by_text("identified", exact=True).is_visible()
+    assert page.get_by_text("margin", exact=True).is_visible()
 
 
 def test_recovery_shows_each_model_and_keeps_names_as_text(saved, page):

@@ -11,7 +11,8 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpyro.distributions import Categorical, Normal
+from numpyro.distributions import Categorical, Normal, TransformedDistribution
+from numpyro.distributions.transforms import SigmoidTransform
 from scipy.special import expit, gammaln
 from scipy.stats import entropy
 from toys import COIN
@@ -19,7 +20,7 @@ from toys import COIN
 import bodyself
 from bodyself import Column, InputError
 from bodyself.cli import main
-from bodyself.responses import Summary
+from bodyself.responses import KINDS, Summary
 
 FILE = Path(__file__).with_name("own_models.py")
 OWN = SimpleNamespace(**runpy.run_path(str(FILE)))
@@ -83,8 +84,9 @@ def test_the_evidence_of_a_choice_is_the_dirichlet_multinomial(counts):
     assert ("one answer only" in fit["status"]) == (counts[0] == 0)
 
 
-def test_the_check_sees_two_modes_where_the_means_are_right():
-    design = DESIGN[1:2].assign(trials=60)
+@pytest.mark.parametrize("offsets", [[8], [0, 4, 8, 12]])
+def test_the_check_sees_two_modes_where_the_means_are_right(offsets):
+    design = pd.DataFrame({"offset": offsets, "trials": 60})
     two, one = (bodyself.simulate(x, design, participants=8) for x in (OWN.mixture, OWN.one_mode))
     for trials in (one, one.round({"reach": 0})):
         assert bodyself.fit(trials, OWN.one_mode, pool=False).fits["predictive_p"].min() > 0.01
@@ -129,3 +131,16 @@ def test_the_divergence_keeps_observed_rates_half_a_trial_from_the_ends():
     expected = entropy([0.1, 0.9], [0.05, 0.95]) + entropy([0.5, 0.5], [0.6, 0.4])
     found = COIN.kinds["detected"].divergence(seen, np.array([0.1, 0.5]))
     assert found == pytest.approx(expected)
+
+
+def test_a_distribution_without_a_stated_mean_is_predicted():
+    slider = TransformedDistribution(Normal(1.0, 0.1), SigmoidTransform())
+    model = replace(COIN, responses={"x": Column()}, predict=lambda values, design: {"x": slider})
+    np.testing.assert_allclose(bodyself.predict(model, DESIGN)["x"], expit(1), atol=0.01)
+
+
+def test_a_new_kind_is_read_in_its_unit(monkeypatch):
+    monkeypatch.setitem(KINDS, "time", type("Time", (KINDS["continuous"],), {}))
+    model = replace(OWN.one_mode, responses={"reach": Column("time", "ms")})
+    table = bodyself.read(pd.DataFrame({"offset": 1, "reach (s)": [0.2]}), models=model)
+    assert table["reach"].tolist() == [200]

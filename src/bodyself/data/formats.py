@@ -92,7 +92,7 @@ def read_spss(path: Path, request: Request) -> dict[str, pd.DataFrame]:
         table, _ = pyreadstat.read_sav(path)
     if about.missing_ranges:
         request.note(path, f"the missing codes of {listed(list(about.missing_ranges))} apply")
-    measured = {x for x in table if (rule := request.rule(x)) and rule.kind == "continuous"}
+    measured = {x for x in table if (rule := request.rule(x)) and rule.measured}
     measured |= {x for x in table if request.role(x) == "trials"}
     labelled = []
     for name, labels in about.variable_value_labels.items():

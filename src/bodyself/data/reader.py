@@ -62,7 +62,7 @@ def interpret(
 
         inputs = choose_inputs(table, rules, chosen, reading)
         responses = {role: rule for role, rule in rules.responses.items() if role in table}
-        measured = inputs | {x: rule for x, rule in responses.items() if rule.kind == "continuous"}
+        measured = inputs | {x: rule for x, rule in responses.items() if rule.measured}
         _refuse_idle_units(unit, measured, rules)
         for role, rule in measured.items():
             stated = [rules.recognise(each.get(role, "")) for each in roles]
@@ -83,7 +83,7 @@ def interpret(
 def _refuse_idle_units(
     unit: Mapping[str, str], measured: Mapping[str, object], rules: Rules
 ) -> None:
-    known = [role for role, rule in rules.by_role.items() if rule.kind == "continuous"]
+    known = [role for role, rule in rules.by_role.items() if rule.measured]
     for role in unit.keys() - measured.keys():
         if role not in known:
             raise unknown("column with a unit", role, known)

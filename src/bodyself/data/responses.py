@@ -56,7 +56,7 @@ def answered(table: pd.DataFrame, responses: Mapping[str, Rule], reading: Readin
 
 
 def _is_empty(table: pd.DataFrame, role: str, rule: Rule) -> np.ndarray:
-    if rule.kind in ("yes/no", "continuous"):
+    if rule.kind == "yes/no" or rule.measured:
         return np.isnan(numbers(table, role))
     codes, cells = distinct(table[role])
     missing = MISSING - {key(str(level)) for level in rule.levels}  # "none" may be an answer.

@@ -43,6 +43,11 @@ class Rule:
     empty_if: Callable[[pd.DataFrame], np.ndarray] | None = None
     empty_means: str = ""
 
+    @property
+    def measured(self) -> bool:
+        """Whether it holds numbers in a unit, as any kind does that is not one of a few answers."""
+        return self.kind not in ("yes/no", "ordered", "choice") and not self.levels
+
     def __post_init__(self) -> None:
         if isinstance(self.synonyms, str):
             raise InputError(f"synonyms takes a tuple of names, such as ({self.synonyms!r},).")
@@ -86,7 +91,7 @@ class Rules:
         stem, unit = split_unit(header)
         role = self._role_of.get(_bare(stem), "")
         # "same (0 = yes)" must not pass for "same", nor "participant (age)" for "participant".
-        measured = role and self.by_role[role].kind == "continuous"
+        measured = role and self.by_role[role].measured
         names_people = role == "participant" and unit in _KINDS_OF_NAME
         return (role, unit) if measured or names_people else ("", "")
 

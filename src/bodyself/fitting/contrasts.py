@@ -6,7 +6,7 @@ A contrast compares typical people on the quantity's own scale, draw by draw.
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.integrate import trapezoid
@@ -33,6 +33,9 @@ CONSTANT = "the covariate does not vary within the groups"
 UNCONVERGED = "the chains did not converge"
 UNIDENTIFIED = "the data do not identify this quantity"
 
+Groups = list[tuple[float, int]]
+"""The separate sets of people in a question: the weight of each, and its size."""
+
 
 @dataclass(frozen=True)
 class Contrasts:
@@ -53,10 +56,9 @@ class Contrasts:
     def difference(self, question: Question) -> dict[str, Any] | None:
         """None if the quantity's scope leaves no room for it."""
         weights = np.array([question.weight(one.levels) for one in self.own.conditions])
-        paired = self.own.paired
-        kind = "paired" if question.column in paired else "groups"
+        kind = "paired" if question.column in self.own.paired else "groups"
         row = _named(question, kind if question.column in question.weights else "interaction")
-        groups = self._groups(question, weights, paired)
+        groups = self._groups(question, weights)
         row["participants"] = self.own.entries["person"][
             weights[self.own.entries["condition"]] != 0
         ].nunique()
@@ -70,10 +72,9 @@ class Contrasts:
             return None
         row |= self._judged(draws, weights, groups)
         if row["status"] == OK and self.estimate.details:
-            sizes = np.array([group.people for group in groups])
-            effective = 1 / (np.array([group.weight for group in groups]) ** 2 / sizes).sum()
-            row["bayes_factor"] = bayes_factor(row, effective, (sizes - 1).sum(), DIFFERENCE_SCALE)
-            row["effect_size"] = row["estimate"] / _pooled_sd(groups)
+            parts, sizes = np.transpose(groups)
+            effective = 1 / (parts**2 / sizes).sum()
+            row |= as_t_test(row, effective, (sizes - 1).sum(), DIFFERENCE_SCALE)
         return row
 
     def _relation(self, number: int, name: str, covariate: Covariate) -> dict[str, Any] | None:
@@ -82,7 +83,7 @@ class Contrasts:
         weights = np.full(len(self.own.conditions), 1 / len(self.own.conditions))
         people = int(covariate.known[self.own.entries["person"].unique()].sum())
         row = _named(question, "covariate") | {"participants": people}
-        groups = self._groups(question, weights, self.own.paired)
+        groups = self._groups(question, weights)
         freedom = people - len(groups) - 1
         if math.isinf(covariate.sd) or freedom < 1:
             return row | {"status": CONSTANT if freedom > 0 else "too few people have a value"}
@@ -92,52 +93,34 @@ class Contrasts:
         if not draws.any():
             return None
         row |= self._judged(draws, weights, [])
-        if row["status"] == OK:
-            row["bayes_factor"] = bayes_factor(row, people, freedom, SLOPE_SCALE)
-            row["effect_size"] = row["estimate"] * covariate.sd / _pooled_sd(groups)
-        return row
+        return row | as_t_test(row, people, freedom, SLOPE_SCALE) if row["status"] == OK else row
 
-    def _judged(
-        self, draws: np.ndarray, weights: np.ndarray, groups: list["_Group"]
-    ) -> dict[str, Any]:
+    def _judged(self, draws: np.ndarray, weights: np.ndarray, groups: Groups) -> dict[str, Any]:
         assert self.estimate is not None
         if not np.isfinite(draws).all():
             return {"status": "the quantity has no value for a typical person"}
         if not converged(draws)[0]:
             return {"status": UNCONVERGED}
         status = OK if self.estimate.identified[weights != 0].all() else UNIDENTIFIED
-        if any(group.people < 2 for group in groups) and self.own.entries["person"].nunique() > 1:
+        if any(size < 2 for _, size in groups) and self.own.entries["person"].nunique() > 1:
             status = ALONE
         return interval(draws) | {"status": BOUND if weights[list(self.bounds)].any() else status}
 
-    def _groups(self, question: Question, weights: np.ndarray, paired: list[str]) -> list["_Group"]:
-        """The separate sets of people in a question, with each person's own part of it."""
-        numbers = np.flatnonzero(weights).tolist()
+    def _groups(self, question: Question, weights: np.ndarray) -> Groups:
+        entries, details = self.own.entries, self.estimate and self.estimate.details
+        if details:
+            entries = entries[~details.guessing[entries["person"]]]
         apart: dict[tuple[tuple[str, str], ...], list[int]] = {}
-        for i in numbers:
+        for i in np.flatnonzero(weights).tolist():
             pairs = self.own.conditions[i].levels.items()
-            apart.setdefault(tuple(x for x in pairs if x[0] not in paired), []).append(i)
-        groups, details = [], self.estimate and self.estimate.details
-        for levels, conditions in apart.items():
-            entries = self.own.entries[self.own.entries["condition"].isin(conditions)]
-            weight, scores = question.weight(dict(levels)), np.empty((1, 0))
-            if details:
-                entries = entries[~details.guessing[entries["person"]]]
-                wide = entries.reset_index().pivot(
-                    index="person", columns="condition", values="index"
-                )
-                complete = wide.dropna().to_numpy(int)
-                scores = details.values[:, complete] @ (
-                    weights[wide.columns.to_numpy(int)] / weight
-                )
-            groups.append(_Group(weight, entries["person"].nunique(), scores))
-        return groups
-
-
-class _Group(NamedTuple):
-    weight: float
-    people: int
-    scores: np.ndarray  # draws × those with every condition
+            apart.setdefault(tuple(x for x in pairs if x[0] not in self.own.paired), []).append(i)
+        return [
+            (
+                question.weight(dict(levels)),
+                entries["person"][entries["condition"].isin(own)].nunique(),
+            )
+            for levels, own in apart.items()
+        ]
 
 
 def interval(
@@ -155,32 +138,27 @@ def converged(draws: np.ndarray) -> tuple[bool, float, float]:
     return USABLE.met(rhat, effective), float(rhat), float(effective)
 
 
-def bayes_factor(found: Mapping[str, float], people: float, freedom: float, scale: float) -> float:
-    """The default Bayes factor of a t-test (Rouder et al. 2009) that gave this interval.
+def as_t_test(
+    found: Mapping[str, float], people: float, freedom: float, scale: float
+) -> dict[str, float]:
+    """Cohen's d and the default Bayes factor (Rouder et al. 2009) of a t-test with this interval.
 
-    Unlike one from the model's own priors, it does not depend on the range of stimuli tested.
+    Unlike one from the model's own priors, that factor does not depend on the stimuli's range. And
+    unlike a ratio to the SD of true values, which may be near 0, d does not soar without an effect.
     """
     estimate = found["estimate"]
     half = estimate - found["lower"] if estimate > 0 else found["upper"] - estimate
     if not half > 0:
-        return np.nan
-    t_squared = (stdtrit(freedom, 0.975) * estimate / half) ** 2
+        return {}
+    t = stdtrit(freedom, 0.975) * estimate / half
     log_g = np.linspace(-12, 30, 2000)
     g = np.exp(log_g)
     spread = 1 + people * g
-    gain = np.log1p(t_squared / freedom) - np.log1p(t_squared / (spread * freedom))
+    gain = np.log1p(t**2 / freedom) - np.log1p(t**2 / (spread * freedom))
     log_terms = (freedom + 1) / 2 * gain - np.log(spread) / 2 + log_g
     log_terms += invgamma.logpdf(g, 0.5, scale=scale**2 / 2)
-    return float(trapezoid(np.exp(np.minimum(log_terms, 700)), log_g))
-
-
-def _pooled_sd(groups: list[_Group]) -> float:
-    """The posterior median of the SD of people's scores, within their groups."""
-    several = [group.scores for group in groups if group.scores.shape[1] > 1]
-    if not several:
-        return np.nan
-    squares = sum(x.var(1) * x.shape[1] for x in several)
-    return float(np.median(np.sqrt(squares / sum(x.shape[1] - 1 for x in several)))) or np.nan
+    factor = trapezoid(np.exp(np.minimum(log_terms, 700)), log_g)
+    return {"effect_size": t / math.sqrt(people), "bayes_factor": factor}
 
 
 def _named(question: Question, kind: str) -> dict[str, Any]:

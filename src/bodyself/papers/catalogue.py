@@ -37,7 +37,7 @@ def reproduce(
     if "options" in known:  # It reads tables.
         known = known - {"options"} | {option.name for option in in_groups(READING)}
     for name in options.keys() - known:
-        raise unknown("option", name, sorted(known))
+        raise unknown(f"option of {paper} called", name, sorted(known - {"progress"}))
     check(seed=seed)
     checks, tables, figures, notes, remarks = PAPERS[paper](
         seed=seed, progress=progress or (lambda label, done, total: None), **options

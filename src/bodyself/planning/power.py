@@ -68,15 +68,9 @@ def power(
         participants: The sizes of study to try. With `groups`, those of each group.
         trials: The numbers of trials to try, for a person in a condition. By default the design's.
         studies: How many studies to simulate. 200 give a standard error of at most 3.5 points.
-        like: A study or its folder, whose unflagged people the observers resemble. Without it,
-            they come from the prior.
-        range: `{name: (low, high)}`: keep observers within these, before the effect.
-        by: Columns that split the design into conditions, each of which is a template. By default,
-            those of `like`.
-        seed: The same seed gives the same numbers.
-        checkpoint: A folder for finished work, from which the same call resumes.
-        scheduler: The address of a Dask scheduler, or a client.
-        progress: Called with a label, the work done and the work in all.
+        by: Columns that split the design into conditions, each of which is a template.
+        like, range, seed, checkpoint, scheduler, progress: As for `recover`. A range holds before
+            the effect.
         **options: Those of `fit`. `set` also gives every observer the same value of a parameter.
     """
     check(seed=seed, participants=participants, trials=trials, studies=studies, range=range)

@@ -143,7 +143,7 @@ class Power(Result):
             image(pictures.get("power.png"), f"Power against the number of {self.people}"),
             note(f"{self.key()} Bands are the simulation's 95% intervals."),
             table(self.power_table()),
-            folded("All the numbers", table(self._detailed(), 0)),
+            folded("All the numbers", table(self.curve, 0)),
         ]
         gain = "The fall in the estimate's variance from one more trial"
         levels = [note(f"{gain}."), image(pictures.get("levels.png"), f"{gain} at each level")]
@@ -167,20 +167,6 @@ class Power(Result):
             references=run.references(),
             commands=run.commands(self.COMMAND, asked | run.options),
         )
-
-    def _detailed(self) -> pd.DataFrame:
-        curve, percent = self.curve, "{:.0%}".format
-        counted = "people counted" if self.run.first_format else "identified"
-        columns = {
-            "trials": curve["trials"],
-            self.people: curve["participants"],
-            "power": curve["power"].map(percent),
-            "95% interval": curve["lower"].map(percent) + " to " + curve["upper"].map(percent),
-            with_unit("mean contrast", self.run.effect.unit): curve["estimate"],
-            "its margin": curve["margin"],
-            counted: curve["counted"].map(percent),
-        }
-        return pd.DataFrame(columns)
 
     def _methods(self) -> str:
         run = self.run

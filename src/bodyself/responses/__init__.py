@@ -1,4 +1,4 @@
-"""One class for each kind of response. Nothing else asks which kind it has."""
+"""One class for each kind of response. Only the reader, below, tells numbers from answers."""
 
 from bodyself.responses.base import Forecast, Response, Summary
 from bodyself.responses.categories import ChoiceResponse, OrderedResponse

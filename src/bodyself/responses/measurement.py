@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pandas as pd
@@ -11,13 +12,12 @@ from numpyro.distributions import Distribution
 from scipy.special import chdtrc
 
 from bodyself.data.cells import find, numbers, refuse
+from bodyself.data.groups import distinct_rows
 from bodyself.data.pooling import Given
 from bodyself.responses.base import FEWEST_TRIALS, Forecast, Response, Source, Summary
 from bodyself.runtime import Arrays
 
-MOST_CHECKED = (
-    1000  # trials whose shape is checked: more would show departures too slight to matter
-)
+MOST_CHECKED = 1000  # trials: more would show departures in shape too slight to matter
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,11 @@ class MeasuredResponse(Response):
         return jnp.full_like(log_probs, 1 / len(log_probs))
 
     def moments(self, predicted: Distribution) -> dict[str, tuple[Array, Array]]:
-        return {self.name: (predicted.mean, predicted.variance)}
+        try:
+            return {self.name: (predicted.mean, predicted.variance)}
+        except NotImplementedError:  # NumPyro has none for a transformed distribution.
+            drawn = predicted.sample(jax.random.key(0), (256,))
+            return {self.name: (drawn.mean(0), drawn.var(0))}
 
     def parts_of(self, drawn: np.ndarray) -> dict[str, np.ndarray]:
         return {self.name: drawn}
@@ -74,7 +78,10 @@ class MeasuredResponse(Response):
         return float(np.fmin(of_means, 2 * self._shape_p(seen, forecast)))
 
     def _shape_p(self, seen: Summary, forecast: Forecast) -> float:
-        """By the Cramér-von Mises distance of the standardised residuals from simulated ones."""
+        """By the Cramér-von Mises distance of the standardised residuals from simulated ones.
+
+        It is summed over the bins, since narrow and two-peaked ones may pool into a bell.
+        """
         given = seen.given.responses[self.name]
         assert given.values is not None
         rows = np.repeat(np.arange(len(given.counts)), given.counts.astype(int))
@@ -86,14 +93,14 @@ class MeasuredResponse(Response):
         distinct = np.unique(given.values)
         step = np.diff(distinct).min() if len(distinct) > 2 else 0.0
         jitter = step * np.random.default_rng(1).uniform(-0.5, 0.5, drawn.shape)
-        observed, simulated = (
-            np.sort((x - means) / np.sqrt(variances), axis=0)
-            for x in (given.values[rows, None] + jitter, drawn)
-        )
-        reference, even = np.sort(simulated, axis=None), (np.arange(len(rows)) + 0.5) / len(rows)
+        residuals = (np.array([given.values[rows, None] + jitter, drawn]) - means) / variances**0.5
+        bins = seen.bins[distinct_rows(list(seen.given.design.values()))[0][rows]]
+        observed, simulated = np.sum([_distances(residuals[:, bins == x]) for x in set(bins)], 0)
+        return float((simulated >= observed).mean())
 
-        def distance(residuals: np.ndarray) -> np.ndarray:
-            ranks = np.searchsorted(reference, residuals) / len(reference)
-            return ((ranks - even[:, None]) ** 2).sum(0)
 
-        return float((distance(simulated) >= distance(observed)).mean())
+def _distances(residuals: np.ndarray) -> Any:
+    """Of (observed, simulated) × trials × draws, from all the simulated ones together."""
+    reference, trials = np.sort(residuals[1], axis=None), residuals.shape[1]
+    ranks = np.searchsorted(reference, np.sort(residuals, axis=1)) / len(reference)
+    return ((ranks - (np.arange(trials)[:, None] + 0.5) / trials) ** 2).sum(1)

@@ -14,6 +14,7 @@ from bodyself.agent.perception import Mind
 from bodyself.agent.settings import agent_settings
 from bodyself.data.cells import find, listed
 from bodyself.data.plain import Table, read_plain
+from bodyself.data.rules import Rule, Rules
 from bodyself.errors import InputError, unknown
 from bodyself.options import finite
 from bodyself.tracking.recording import column_of, samples, seconds
@@ -47,7 +48,10 @@ def track(
     for role in (unit or {}).keys() - {"time"}:
         raise unknown("column with a unit", role, ["time"])
     names = own.signals if own else SIGNALS
-    column = _by_role(column or {}, ["time", *names])
+    roles = Rules(dict.fromkeys(["time", *names], Rule()))
+    column = {roles.spelt(role): str(name).strip() for role, name in (column or {}).items()}
+    for role in column.keys() - roles.inputs.keys():
+        raise unknown("role", role, roles.inputs)
     expected = [column.get(x, x) for x in ("time", *names)]
     table, name, notes = read_plain(signals, expected, where, missing, sheet)
     clock = column_of(table, name, "time", column)
@@ -87,15 +91,3 @@ def _own_hypotheses(given: Any) -> Hypotheses | None:
     if isinstance(given, str | os.PathLike | pd.DataFrame):
         return Hypotheses.read(given)
     return Hypotheses.of(given)
-
-
-def _by_role(column: Mapping[str, str], roles: list[str]) -> dict[str, str]:
-    """The user's choice of columns, with each role as it is properly spelt."""
-    spelt = {role.casefold(): role for role in roles} | {role: role for role in roles}
-    chosen = {}
-    for role, name in column.items():
-        proper = spelt.get(role) or spelt.get(role.casefold())
-        if proper is None:
-            raise unknown("role", role, roles)
-        chosen[proper] = str(name).strip()
-    return chosen
