@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from bodyself.errors import InputError
-from bodyself.runtime.paths import expanded
+from bodyself.runtime.paths import expanded, writing
 
 _PACKAGE = Path(__file__).parent
 # The build puts the repository's examples into the wheel; an editable install reads them in place.
@@ -34,7 +34,7 @@ def _copy_new(file: Path, copy: Path) -> bool:
     except FileExistsError:
         return False
     try:
-        with written, file.open("rb") as content:
+        with writing(copy), written, file.open("rb") as content:
             shutil.copyfileobj(content, written)
     except BaseException:
         # The next call would take half a file for the user's own.

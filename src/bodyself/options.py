@@ -18,7 +18,8 @@ class Option:
 
     `value` converts what is typed: after `NAME=` if the option is `by_name`, and at each comma if
     it has a `separator`. One that is `by_name` only "sometimes" may also be given for all names.
-    `check` says what a value must be, if it is not that.
+    If `gathered`, a name may come again, and has a list. `check` says what a value must be, if it
+    is not that.
     """
 
     name: str
@@ -30,6 +31,7 @@ class Option:
     repeated: bool = True
     value: Callable[[str], Any] = str
     check: Callable[[Any], str] = lambda _: ""
+    gathered: bool = False
     usually_on: bool = False
     typed_as: str = ""
 
@@ -42,7 +44,8 @@ class Option:
         for text in filter(lambda text: not text or text.startswith("--"), texts):
             raise self._misused(text)
         if self.by_name is True or (self.by_name and any("=" in text for text in texts)):
-            return {name: self._parsed(text, name) for name, text in self._pairs(texts).items()}
+            pairs = self._pairs(texts).items()
+            return {x: own if self.gathered else self._parsed(own[0], x) for x, own in pairs}
         values = [self._parsed(text) for text in texts]
         values = [x for value in values for x in value] if self.separator else values
         if not self.repeated and len(values) > 1:
@@ -53,7 +56,9 @@ class Option:
         """What to type for a value: the inverse of `parse`."""
         if not self.form:
             return [self.flag if value else f"--no-{self.name}"] * (value != self.usually_on)
-        if isinstance(value, Mapping):
+        if self.gathered:
+            texts = [f"{name}={x}" for name, each in value.items() for x in as_list(each)]
+        elif isinstance(value, Mapping):
             joint = self.separator or ","
             texts = [f"{name}={joint.join(map(str, as_list(x)))}" for name, x in value.items()]
         else:
@@ -78,8 +83,8 @@ class Option:
             subject = f"{self.flag} {name}".strip()
             raise InputError(f"{subject} needs {_NEEDS[self.value]}, not {text!r}.") from None
 
-    def _pairs(self, texts: Sequence[str]) -> dict[str, str]:
-        pairs: dict[str, str] = {}
+    def _pairs(self, texts: Sequence[str]) -> dict[str, list[str]]:
+        pairs: dict[str, list[str]] = {}
         for text in texts:
             # A name such as threshold[movement=active] holds an "=" of its own, and so may a value.
             head = text.partition("=")[0]
@@ -88,7 +93,8 @@ class Option:
             name, value = text[:cut].strip(), text[cut + 1 :].strip()
             if cut < 0 or not name or not value:
                 raise self._misused(text)
-            if pairs.setdefault(name, value) != value:
+            pairs[name] = list(dict.fromkeys([*pairs.get(name, ()), value]))
+            if len(pairs[name]) > 1 and not self.gathered:
                 raise InputError(f"{self.flag} names {name!r} twice. Give it once, as {self.form}.")
         return pairs
 
@@ -140,6 +146,15 @@ def _axis(axis: Any) -> str:
     return "" if axis in ("linear", "log") else "linear or log"
 
 
+def _text(*given: Any) -> str:
+    return "" if all(isinstance(x, str) for x in given) else "text"
+
+
+def _texts(given: Any) -> str:
+    each = given.values() if isinstance(given, Mapping) else [given]
+    return _text(*(text for one in each for text in as_list(one)))
+
+
 def _ranges(ranges: Mapping[str, Any]) -> str:
     each = [as_list(ends) for ends in ranges.values()]
     pairs = all(len(x) == 2 and all(isinstance(end, Real) for end in x) for x in each)
@@ -151,13 +166,22 @@ _numbers, _lists = partial(_named, value=_finite), partial(Option, separator=","
 
 # fmt: off
 _ALL = [
-    _named("column", "ROLE=COLUMN", "Which column plays a role.", READING),
+    _named("column", "ROLE=COLUMN", "Which column plays a role, or none.", READING),
     _lists("where", "COLUMN=V1,V2", "Keep only rows with these values.", READING, by_name=True),
     _lists("yes", "V1,V2", "The responses that mean yes.", READING),
     _lists("no", "V1,V2", "The responses that mean no.", READING),
     _named("unit", "ROLE=UNIT", "A column's unit, such as delay=s.", READING),
     _lists("missing", "[COLUMN=]V1,V2", "Your codes for a missing value.", READING, "sometimes"),
     Option("sheet", "NAME", "A sheet or MATLAB variable, or all.", READING),
+    _once("path", "PATTERN", "Columns from the end of each file's path, such as "
+          "'{group}/{participant}.csv'.", READING, check=_text),
+    Option("skip", "NAME", "Pass over such files, as in '*Copy*'.", READING, check=_texts),
+    _named("wide", "NAME=PATTERN", "Columns that match become rows, as in "
+           "'rating=Q{item}_{stroking}'.", READING, gathered=True, check=_texts),
+    _named("compute", "NAME=FORMULA", "A new column, such as 'stimulus=comparison - standard' or "
+           "'before=previous(delay)'.", READING, check=lambda x: _text(*x.values())),
+    Option("between", "COLUMN", "Like --by, for different people, even if names repeat.", READING),
+    Option("within", "COLUMN", "Like --by, for the same people, whatever it is called.", READING),
 
     _named("vary", "PARAMETER=COLUMN", "One fit, with a value for each level.", MODEL),
     _numbers("fix", "NAME=VALUE", "Hold a parameter at a value.", MODEL),

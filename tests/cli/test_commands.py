@@ -1,6 +1,9 @@
 """The commands from end to end, on the real models."""
 
 import io
+import re
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -54,3 +57,23 @@ def test_explain_saves_what_it_would_print(run, tmp_path):
 def test_models_lists_names_whole(run):
     assert set(bodyself.models()["model"]) <= set(run("models").split())
     assert "rest_given_moved" in run("models delay-hmm")
+
+
+@pytest.mark.parametrize("model", ["psychometric", "fixed-criterion"])
+def test_a_model_with_every_parameter_fixed_is_saved(run, tmp_path, model):
+    (tmp_path / "trials.csv").write_text(run(f"simulate {model} d.csv --participants 2"))
+    parameters = bodyself.models(model).query("role == 'parameter'")
+    fixed = " ".join(f"--fix {x.name}={x.default}" for x in parameters.itertuples())
+    run(f"fit trials.csv --model {model} {fixed} --out results")
+    assert np.isfinite(bodyself.load("results").fits["log_evidence"]).all()
+
+
+@pytest.mark.parametrize("line", ["examples into", "recover bias d.csv --datasets 10 --out into"])
+def test_a_failed_write_names_its_path(run, line):
+    resource = pytest.importorskip("resource")
+    code = "import resource, sys; from bodyself.cli import main; "
+    code += f"resource.setrlimit({resource.RLIMIT_FSIZE}, (500, 500)); main(sys.argv[1:])"
+    done = subprocess.run(
+        [sys.executable, "-c", code, *line.split()], capture_output=True, text=True
+    )
+    assert re.search(r"Error: File too large.*: into", done.stderr)

@@ -32,7 +32,7 @@ def write(folder, files):
     ],
 )
 def test_participants_come_from_paths(tmp_path, names, people):
-    table = read(write(tmp_path, dict.fromkeys(names, TRIALS)))
+    table = read(write(tmp_path, {x: f"{TRIALS}{50 + i},1\n" for i, x in enumerate(names)}))
     assert table["participant"].unique().tolist() == people
     assert table.attrs["reading"]["roles"]["participant"] == "path"
 
@@ -160,7 +160,10 @@ def test_large_files_are_read_as_small_ones_are(tmp_path):
     small, large = read(tmp_path / "small.csv"), read(tmp_path / "large.csv")
     assert large.tail(2).to_numpy().tolist() == small.to_numpy().tolist()
     assert large.dtypes.equals(small.dtypes)
-    assert read(tmp_path)["participant"].value_counts().to_dict() == {"007": 25_001, "7": 25_001}
+    assert read(tmp_path, path="{size}.csv")["participant"].value_counts().to_dict() == {
+        "007": 25_001,
+        "7": 25_001,
+    }
 
 
 def test_a_long_row_is_refused_where_pandas_starts_a_block(tmp_path):

@@ -205,14 +205,14 @@ def test_columns_without_a_header_go_by_number(tmp_path, separator, title):
         read(path)
 
 
-def test_a_folder_may_mix_formats_but_not_hold_a_person_twice(tmp_path):
+def test_a_folder_may_mix_formats_but_a_merged_copy_is_not_counted(tmp_path):
     TABLE[:2].to_csv(tmp_path / "a.csv", index=False)
     TABLE[2:].to_parquet(tmp_path / "b.parquet")
     (tmp_path / "settings.json").write_text('{"screen": [800, 600]}')
     assert trials_of(tmp_path) == ROWS
-    assert "settings.json" in read(tmp_path).attrs["reading"]["skipped"][0]
+    assert f"No trials were found in '{tmp_path}/settings.json'" in notes_of(read(tmp_path))
     TABLE.to_excel(tmp_path / "merged.xlsx")
-    with pytest.raises(InputError, match="'007' is in both"):
+    with pytest.raises(InputError, match="come again from"):
         read(tmp_path)
 
 

@@ -28,7 +28,7 @@ used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 400_000_000,) * 2)
 for path in sys.argv[1:]:
     try:
-        load(path, Rules(), {}, None)
+        load(path, Rules(), {})
     except InputError as error:
         print(error)
 """

@@ -73,13 +73,14 @@ def test_a_table_keeps_its_models_and_stimulus_through_pandas(through, answer):
 def test_columns_named_like_delays_are_left_alone_beside_a_stimulus():
     frame = pd.DataFrame({"stimulus": [1, 2], "soa": [0.1, 0.2], "lag": "x", "detected": [0.0, 1]})
     for given in frame, frame.drop(columns="lag"):
-        assert bodyself.read(given)[list(given)].to_dict("list") == given.to_dict("list")
+        table = bodyself.read(given, column={"stimulus": "stimulus"})
+        assert table[list(given)].to_dict("list") == given.to_dict("list")
 
 
 def test_the_words_of_a_choice_stay_and_only_empty_rows_go():
     rules = Rules({}, {"moved": Column("choice", levels=("left", "none", "right"))})
     frame = pd.DataFrame({"Moved": ["Left", "none", None, "n/a", "up"], "block": 1})
-    table, reading = interpret(load(frame, rules, {}, None), rules)
+    table, reading = interpret(load(frame, rules, {}), rules)
     assert table["moved"].tolist() == ["Left", "none", "up"]
     assert reading.left_out == {"no answer": 2}
 
@@ -138,7 +139,8 @@ def test_models_that_differ_on_a_unit_are_refused():
 @pytest.mark.parametrize("own", [{}, {"stimulus": [1, 2, 3, 4]}, {"stimulus": "<p>"}])
 @pytest.mark.parametrize("model", ["bias", "delay-hmm"])
 def test_the_stimulus_is_the_same_whichever_model_reads_the_table(model, own):
-    setups = (prepare(TRIALS.assign(**own), [x], {}) for x in (model, "psychometric"))
+    options = {"column": {"stimulus": "stimulus"}} if isinstance(own.get("stimulus"), list) else {}
+    setups = (prepare(TRIALS.assign(**own), [x], options) for x in (model, "psychometric"))
     np.testing.assert_array_equal(*(setup.stimulus for setup in setups))
 
 

@@ -133,7 +133,11 @@ def test_a_folder_without_a_report_gets_one(page, reference, tmp_path):
 def test_the_command_parses_back_into_the_call():
     options = {
         "where": {"it's": ["a b", "$(x)"]},
-        "no": ["-1"],
+        "no": ["-3", "-1"],
+        "path": "{group}/{participant}.csv",
+        "wide": {"rating": ["Q{item}", "R{item}"]},
+        "compute": {"x": "`a b` == 'c' and previous(d) >= 2"},
+        "between": ["group"],
         "fix": {"lapse": 0.1},
         "prior": {"offset": "Normal(0, 1)"},
     }

@@ -36,7 +36,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         note(f"Error: {error}")
         return 2
     except OSError as error:
-        place = f": {error.filename}" if error.filename else ""
-        note(f"Error: {error.strerror or error}{place}.")
+        note(f"Error: {error.strerror or error}: {error.filename or 'standard output'}.")
         return 2
     return 0

@@ -140,7 +140,7 @@ def illusion(*, options: Typed) -> None:
 @command(
     "hypotheses",
     _setting("Of the agent, such as distance=1.2, rate=2 or 'log_prior_precision[Av]=10'."),
-    *("column", "where", "unit", "missing", "sheet"),
+    *("column", "where", "unit", "missing", "sheet", "path", "wide", "compute"),
 )
 def track(
     signals: Annotated[str, Parameter(help="The time and the signals.")], /, *, options: Typed

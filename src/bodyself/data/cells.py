@@ -23,7 +23,7 @@ MISSING_LABEL = frozenset({"", "n/a"})
 Levels = tuple[np.ndarray, list[str]]
 """A code for each row, and the text of each code."""
 
-_REMEDY = "Correct the cell, leave such rows out with --where, or name another with --column."
+_REMEDY = "Give --missing if it stands for nothing, or choose with --where or --column."
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 # Our own CSV files put an apostrophe before a name such as "=left", so that it is no formula.
 _GUARDED = ("'=", "'+", "'-", "'@")
@@ -76,9 +76,9 @@ def _factorized(values: pd.Series) -> tuple[np.ndarray, pd.Index]:
         return _factorized(values.astype("str"))
 
 
-def listed(cells: Sequence[str], most: int = 12, last: str = "and") -> str:
+def listed(cells: Sequence[str], most: int = 12, last: str = "and", cut: int | None = 60) -> str:
     """Values for a message, quoted and cut short."""
-    return words.listed((repr(cell[:60]) for cell in cells), most, last) or "nothing"
+    return words.listed((repr(cell[:cut]) for cell in cells), most, last) or "nothing"
 
 
 def numbered(position: int | str) -> str:
@@ -86,10 +86,11 @@ def numbered(position: int | str) -> str:
     return f"column {position}"
 
 
-def row_index(names: list[str], file: np.ndarray, rows: pd.Index) -> pd.MultiIndex:
+def row_index(names: list[str], rows: Sequence[pd.Index]) -> pd.MultiIndex:
     """The file and row that each row came from, by which messages point to it."""
-    levels = [pd.Index(names), pd.RangeIndex(rows.max() + 1)]
-    return pd.MultiIndex(levels, [file, rows.to_numpy()], names=INDEX, verify_integrity=False)
+    file, row = np.repeat(np.arange(len(names)), list(map(len, rows))), np.concatenate(rows)
+    levels = [pd.Index(names), pd.RangeIndex(row.max(initial=0) + 1)]
+    return pd.MultiIndex(levels, [file, row.astype(int)], names=INDEX, verify_integrity=False)
 
 
 def place(table: pd.DataFrame, position: int) -> str:
@@ -129,8 +130,9 @@ def find(table: pd.DataFrame, name: str, sources: Mapping[str, str] | None = Non
 
 
 def require(table: pd.DataFrame, name: str, sources: Mapping[str, str] | None = None) -> str:
-    """As `find`, but a name that matches no column is an error."""
-    column = find(table, name, sources)
+    """As `find`, but a name that matches no column is an error, unless it ends one's path."""
+    ends = [x for x in table if str(x).casefold().endswith(f".{name.casefold()}")]
+    column = find(table, name, sources) or (ends[0] if len(ends) == 1 else None)
     if column is None:
         raise unknown("column", name, table.columns)
     return column

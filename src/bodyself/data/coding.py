@@ -65,8 +65,8 @@ def _ask(present: dict[float | str, str]) -> str:
     numeric = [each for each in present if isinstance(each, float)]
     if len(numeric) == len(present) and all(0 <= each <= 1 for each in numeric):
         return (
-            "which looks like a proportion. Give one row a trial, or the number of yes answers "
-            "with a 'trials' column."
+            "which looks like a proportion. Make counts of it, as in --compute trials=20 "
+            "--compute 'detected=round(SHARE * trials)'."
         )
     remedy = "Which means yes? Say so with --yes VALUE"
     if len(present) > 2:
@@ -99,12 +99,12 @@ def _counts(table: pd.DataFrame, column: str, trials: np.ndarray, told: bool) ->
     if told:
         raise InputError(
             "--yes and --no are for single trials, but the column of trials makes each row a "
-            "count. If that column only numbers the trials, rename it to 'trial'."
+            "count. If that column is something else, give --column trials=none."
         )
     counts = numbers(table, column)
     problem = (
         "which is not a whole number. Give the number of yes answers, not a proportion or "
-        "percentage: multiply a proportion by the number of trials."
+        f"percentage, as in --compute '{column}=round(SHARE * trials)'."
     )
     refuse(table, column, counts > np.floor(counts), problem)
     problem = "but a count of yes answers lies between 0 and the row's number of trials."

@@ -14,7 +14,7 @@ import pandas as pd
 
 from bodyself.data import limits
 from bodyself.data.cells import number, numbered, text
-from bodyself.data.request import Request
+from bodyself.data.request import NoTableError, Request
 from bodyself.errors import InputError
 
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
@@ -57,6 +57,8 @@ def read_delimited(path: Path, request: Request) -> dict[str, pd.DataFrame]:
 
 def parse(content: bytes, name: str, request: Request, separators: str = "\t;,|") -> pd.DataFrame:
     """The cells of UTF-8 text under their header, indexed by row as in a spreadsheet."""
+    if not content.strip():
+        raise NoTableError(f"{name} is empty: it has no header and no rows.")
     try:
         header = _find_header(content, request, separators)
         cells = _cells(content, header, request)
@@ -83,6 +85,9 @@ def _cells(content: bytes, header: Header, request: Request) -> pd.DataFrame:
     width = max(len(header.names), len(first_row))
     body = b"".join(content.split(b"\n", header.lines)[header.lines :])
     limits.check_shape("", body.count(b"\n"), width)
+
+    if b'"' in body:
+        body = _without_stray_quotes(body, header, width)
 
     def as_typed(name: str) -> bool:
         """007 is not 7. Where commas are free to be decimal, 1.000 may be a thousand."""
@@ -118,6 +123,20 @@ def _cells(content: bytes, header: Header, request: Request) -> pd.DataFrame:
             raise InputError(_too_long(filled))
     cells.columns = [names[position] or numbered(position + 1) for position in cells.columns]
     return cells
+
+
+def _without_stray_quotes(body: bytes, header: Header, width: int) -> bytes:
+    """A lone quotation mark opens a cell that swallows whole rows, up to the next one."""
+    mark, lines = header.separator, body.decode().split("\n")
+    if not any(line.count('"') % 2 for line in lines):
+        return body
+    if all(line.count(mark) == width - 1 for line in lines if line.strip()):
+        return body.replace(b'"', b"")
+    rows = csv.reader((line + "\n" for line in lines), delimiter=mark, skipinitialspace=True)
+    for row, cells in enumerate(rows, start=header.row + 1):
+        if any(x.count(mark) >= (width - 1) * x.count("\n") > 0 for x in cells):
+            raise InputError(f", row {row}: a quotation mark opens a cell that holds other rows.")
+    return body
 
 
 def _too_long(row: int) -> str:
@@ -168,7 +187,8 @@ def _headless(content: bytes, separator: str) -> Header | None:
     usual = median_high([width for width in widths if width] or [0])
     for row, (cells, _) in enumerate(rows if usual > 1 else []):
         has_number = any(number(cell.strip()) is not None for cell in cells)
-        if widths[row] >= usual and not has_number:
+        # The first column often has no name.
+        if widths[row] + (cells[:1] == [""]) >= usual and not has_number:
             return None
         if has_number and (widths[row] >= usual or len(cells) >= usual > widths[row] > 1):
             names = [numbered(position + 1) for position in range(len(cells))]

@@ -1,10 +1,12 @@
-"""Which files a user means, and what their paths say about the participant."""
+"""Which files a user means, and which reader each needs."""
 
 import glob
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -38,28 +40,37 @@ def reader_of(path: Path) -> Reader:
 
 def load(path: Path, request: Request) -> dict[str, pd.DataFrame]:
     """The cells of one file, by sheet."""
-    try:
+    with opening(path):
         limits.check(path, path.stat().st_size, limits.BYTES, "bytes")
         reader = reader_of(path)
+        with path.open("rb") as file:  # JATOS saves JSON as .txt.
+            if reader is read_delimited and re.match(rb'\W{0,3}[\s\[]*{\s*"', file.read(64)):
+                reader = formats.read_json
         return isolated(reader, path, request) if reader in _MAY_CRASH else reader(path, request)
+
+
+@contextmanager
+def opening(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(f"{path} cannot be opened: {error.strerror}.") from None
     except MemoryError:
         raise InputError(f"{path} does not fit in memory. Keep only what you need.") from None
 
 
-def label(path: Path, sheet: str) -> str:
-    """What a message calls one table of a file."""
-    return f"{path}[{sheet}]" if sheet else str(path)
-
-
-def expand(given: Sequence[str | os.PathLike[str]]) -> tuple[list[Path], list[Path]]:
-    """The files behind paths, folders and globs, each once; and the copies and results there."""
+def expand(given: Sequence[Any], skip: Sequence[str]) -> tuple[list[Path], list[Path]]:
+    """The files behind paths, folders and globs, each once; and those that are passed over."""
     if not given:
         raise InputError("No data were given. Name a file or a folder.")
     files: list[Path] = []
     skipped: list[Path] = []
     for item in given:
+        if not isinstance(item, str | os.PathLike):
+            remedy = "Join DataFrames with pandas.concat, and give an array's columns names."
+            raise InputError(
+                f"Data are files or one DataFrame, not {type(item).__name__}. {remedy}"
+            )
         if not os.fspath(item):
             raise InputError("A file's name is empty. Name one, or give . for the current folder.")
         path = expanded(item)
@@ -75,13 +86,16 @@ def expand(given: Sequence[str | os.PathLike[str]]) -> tuple[list[Path], list[Pa
             )
         files += [file for file in found if file in tables]
         skipped += [file for file in found if file not in tables]
+    for pattern in skip:
+        unwanted = {x for x in files if any(y.match(pattern) for y in (x, *x.parents))}
+        if not 0 < len(unwanted) < len(set(files)):
+            raise InputError(f"--skip {pattern!r} matches {'every' if unwanted else 'no'} file.")
+        files, skipped = [x for x in files if x not in unwanted], skipped + sorted(unwanted)
     once: dict[object, Path] = {}
     size = 0
     for file in files:
-        try:
+        with opening(file):
             about = file.stat()
-        except OSError as error:
-            raise InputError(f"{file} cannot be opened: {error.strerror}.") from None
         # Some network drives give every file the number 0.
         if once.setdefault((about.st_dev, about.st_ino or file.resolve()), file) is file:
             size += about.st_size
@@ -113,7 +127,7 @@ def _matching(pattern: Path) -> list[Path]:
 
 def _in_folder(folder: Path) -> list[Path]:
     found = sorted(filter(_may_be_data, _walk(folder)))
-    events = [file for file in found if bids.EVENTS.fullmatch(file.name)]
+    events = [file for file in found if bids.TRIALS.fullmatch(file.name)]
     if not events and not (folder / "dataset_description.json").exists():
         return found
     copies = {"derivatives", "sourcedata"}
@@ -147,32 +161,3 @@ def _may_be_data(file: Path) -> bool:
     if file.name.startswith((".", "~$")) or file.stem.casefold() in _NOT_DATA:
         return False
     return file.suffix.lower() in FORMATS
-
-
-def participants(files: Collection[Path]) -> list[str]:
-    """A name for each file's participant: the BIDS subject, else what sets its path apart."""
-    paths = [file.absolute() for file in files]
-    subjects = [_bids_subject(path) for path in paths]
-    # One name without a digit, such as "sub-study", would make everyone one person.
-    if all(subjects) and (len(set(subjects)) > 1 or not subjects[0][4:].isalpha()):
-        return subjects
-    if len(paths) == 1:
-        return [paths[0].stem]
-    # Words and the marks between them, so that p01 and p02 keep their "p0".
-    words = [re.split(r"([\W_])", path.with_suffix("").as_posix()) for path in paths]
-    start = _shared(words)
-    end = _shared([each[start:][::-1] for each in words])
-    return ["".join(each[start : len(each) - end]) for each in words]
-
-
-def _bids_subject(path: Path) -> str:
-    if match := bids.SUBJECT.match(path.name):
-        return match[0]
-    folders = [part for part in path.parent.parts if bids.SUBJECT.fullmatch(part)]
-    return folders[-1] if folders else ""
-
-
-def _shared(sequences: list[list[str]]) -> int:
-    """How many items all begin with, leaving each at least one."""
-    most = min(map(len, sequences)) - 1
-    return next((at for at in range(most) if len({each[at] for each in sequences}) > 1), most)

@@ -13,6 +13,7 @@ from bodyself.data.cells import listed, number, text
 from bodyself.data.delimited import text_of
 from bodyself.data.nested import tables_in
 from bodyself.data.request import Request, parsing
+from bodyself.data.roles import meant
 from bodyself.errors import InputError
 
 _MAT_HEADER, _MAT_COMPRESSED = 128, 15
@@ -42,6 +43,8 @@ def read_matlab(path: Path, request: Request) -> dict[str, pd.DataFrame]:
     from scipy.io import matlab
 
     with parsing(path, "a MATLAB file"), warnings.catch_warnings(action="error"):
+        # SciPy calls every object None, so two strings seem to be one variable twice.
+        warnings.filterwarnings("ignore", 'Duplicate variable name "None"')
         version = matlab.matfile_version(path)[0]
         if version == 2:
             raise InputError(
@@ -93,7 +96,8 @@ def read_spss(path: Path, request: Request) -> dict[str, pd.DataFrame]:
     if about.missing_ranges:
         request.note(path, f"the missing codes of {listed(list(about.missing_ranges))} apply")
     measured = {x for x in table if (rule := request.rule(x)) and rule.measured}
-    measured |= {x for x in table if request.role(x) == "trials"}
+    measured |= {x for x in table if (rule := request.rule(x)) and rule.kind == "ordered"}
+    measured |= {x for name in request.numeric for x in meant(list(table), name)}
     labelled = []
     for name, labels in about.variable_value_labels.items():
         present = table[name].dropna().unique() if name in table else []

@@ -6,9 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bodyself.data.cells import mostly_numbers, numbers, refuse
+from bodyself.data.cells import listed, mostly_numbers, numbers, refuse
 from bodyself.data.record import Reading
+from bodyself.data.roles import unused
 from bodyself.data.rules import Rule, Rules
+from bodyself.errors import InputError
 
 
 def choose_inputs(
@@ -16,7 +18,7 @@ def choose_inputs(
 ) -> dict[str, Rule]:
     """The inputs that the table has, with each one's `otherwise` where it cannot serve itself.
 
-    The user has `chosen` some by name. Columns that end up without a role are renamed in place.
+    The user has `chosen` some. Columns that end up without a role are renamed in place.
     """
     inputs = dict(rules.inputs)
     for role, rule in rules.inputs.items():
@@ -27,6 +29,12 @@ def choose_inputs(
         elif role in table and role not in chosen and not mostly_numbers(table[role]):
             reading.renamed[reading.release(role)] = f"{role}_original"
             _rename(table, role, f"{role}_original")
+        elif role in table and role not in chosen and other in table and table[other].nunique() > 1:
+            names = [reading.source(role), reading.source(other)]
+            raise InputError(
+                f"{table.index[0][0]}: the columns {listed(names)} could both be the {role}. "
+                f"Choose with --column {role}={names[0]!r} or --column {role}={names[1]!r}."
+            )
         if role not in table and other in table:
             reading.roles[role] = other
             empties = {name: getattr(rule, name) for name in ("empty", "empty_if", "empty_means")}
@@ -37,8 +45,7 @@ def choose_inputs(
 
 
 def _rename(table: pd.DataFrame, old: str, new: str) -> None:
-    while new != old and new in table:
-        new += "_again"
+    new = unused(new, table.columns.drop(old))
     table.columns = [new if name == old else name for name in table]
 
 

@@ -22,8 +22,11 @@ def measure(
     if rule.linear and "db" in (name := reading.source(role)).casefold():
         raise InputError(
             f"The column {name!r} seems to hold decibels, but the model needs amplitudes. "
-            "Convert them: 10 ** (dB / 20)."
+            f"Give --compute '{role}=10 ** (`{name}` / 20)'."
         )
+    if rule.usual and not (given or reading.repeated):
+        unstated = np.array([not unit for unit in headers])[table.index.codes[0]]
+        _refuse_unusual(table, role, rule, np.abs(values[unstated & (values != 0)]), reading)
     if not factor or not (given or any(headers) or rule.guess_unit):
         if not pd.api.types.is_numeric_dtype(table[role]):
             table[role] = values
@@ -32,19 +35,32 @@ def measure(
         return
     stated = [symbol(given or each) for each in headers]
     for unit in set(stated) - {"", *factor}:
-        remedy = f" It stands in the header: convert the column, or give --unit {role}=UNIT."
+        remedy = f" Give --unit {role}=UNIT, or convert the column with --compute."
         raise InputError(
             f"{given or unit!r} is no unit of {role}. The choices are: {', '.join(factor)}."
             f"{'' if given else remedy}"
         )
     refuse(table, role, np.abs(values) > LARGEST, f"which is too large for a {role}. Correct it.")
-    origin = "--unit" if given else "the header" if any(stated) else "their size"
+    origin = "--unit" if given else "the header or sidecar" if any(stated) else "their size"
     if rule.guess_unit:
         stated = _judged(table, role, values, stated, bool(given), reading)
     scale = np.array([factor.get(unit, 1.0) for unit in stated])[table.index.codes[0]]
     # Rounded so that 0.083 s and 83 ms are the same number, and pool. Adding 0 turns -0 into 0.
     table[role] = np.round(values * scale, 9) + 0.0
     reading.units[role], reading.units_from[role] = ", ".join(sorted(set(stated) - {""})), origin
+
+
+def _refuse_unusual(
+    table: pd.DataFrame, role: str, rule: Rule, sizes: np.ndarray, reading: Reading
+) -> None:
+    """Ask for the unit if the sizes are odd in the model's, or a like column had another."""
+    if rule.usual and np.isfinite(sizes).any():
+        large, others = np.nanquantile(sizes, 0.9), factors(rule.unit).keys() - {rule.unit}
+        if not rule.usual[0] <= large <= rule.usual[1] or others & {*reading.units.values()}:
+            raise InputError(
+                f"{table.index[0][0]}: column {reading.source(role)!r} reaches {large:g}, which "
+                f"may not be {rule.unit}. Give --unit {role}=UNIT, such as mm or {rule.unit}."
+            )
 
 
 def _judged(
@@ -78,8 +94,7 @@ def _judged(
             if not alike["fractions"].any():
                 raise InputError(
                     f"{subject} are whole numbers up to {longest:g}, which look like codes for "
-                    f"levels. Replace them with the {role}s they stand for or, if they are times, "
-                    f"give {remedy}."
+                    f"levels. Convert them with --compute or, if they are times, give {remedy}."
                 )
             if longest > MOST_SECONDS or doubted:
                 raise InputError(
@@ -113,7 +128,7 @@ def _refuse_twins(table: pd.DataFrame, role: str, times: np.ndarray) -> None:
     if len(twins) > 1 and between.sum() <= len(small):
         problem = (
             f"which looks like seconds, while other rows give the same {role} in milliseconds. "
-            "Convert them to one unit."
+            "Convert them with --compute."
         )
         refuse(table, role, np.isin(times, twins), problem)
 
@@ -135,6 +150,5 @@ def _refuse_mixed(groups: pd.DataFrame, role: str, header: str, is_stated: bool)
     raise InputError(
         f"{files[0]}{' and other files' if len(files) > 1 else ''}: in column {header!r}, {who} "
         f"look like {kind} (up to {odd['longest'].max():g}) and the others' like milliseconds (up "
-        f"to {longest.max():g}). Convert them to one unit, or keep them in separate files with "
-        f"the unit in each header, as in '{role} (s)'.{way_out}"
+        f"to {longest.max():g}). Convert them with --compute, or choose with --where.{way_out}"
     )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from bodyself.data import limits
 from bodyself.data.cells import listed, numbered
 from bodyself.data.request import NoTableError, Request, several
+from bodyself.data.rules import ALWAYS
 
 # By dotted path: an array for a column, and anything else for a value that holds throughout.
 Fields = dict[str, Any]
@@ -31,7 +33,7 @@ def _fields(value: Any, path: str, request: Request) -> Fields:
     if isinstance(value, dict):
         if value and path and all(map(str.isdecimal, value)) and all(map(_single, value.values())):
             return {path: np.array(list(value.values()), object)}  # pandas' own JSON, by row
-        found = (_fields(item, under(name), request) for name, item in value.items())
+        found = (_fields(x, under(name), request) for name, x in _unfolded(value, request).items())
         return {name: item for fields in found for name, item in fields.items()}
     if _single(value):
         return {path: value}
@@ -48,6 +50,23 @@ def _fields(value: Any, path: str, request: Request) -> Fields:
     return {path: _column(array) if array.ndim == 1 and len(array) else None}
 
 
+def _unfolded(fields: Fields, request: Request) -> Fields:
+    """Matrices that each hold one role, as trials × blocks, with their columns end to end."""
+    arrays = {name: x for name, x in fields.items() if isinstance(x, np.ndarray)}
+    roles = [x for name, x in arrays.items() if request.role(name) not in ("", *ALWAYS)]
+    if len(shapes := {x.shape for x in roles if x.ndim == 2}) != 1:
+        return fields
+    [(rows, columns)] = shapes
+    row, column = (x.ravel("F") for x in np.indices((rows, columns)))
+    found = {"matrix_row": row + 1, "matrix_column": column + 1}
+    for name, x in arrays.items():
+        if x.shape == (rows, columns):
+            found[name] = x[row, column]
+        elif x.shape in {(rows,)} ^ {(columns,)}:  # One value for each row, or for each column.
+            found[name] = x[row if len(x) == rows else column]
+    return fields | found
+
+
 def _single(value: Any) -> bool:
     return not isinstance(value, dict | list | np.ndarray)
 
@@ -59,7 +78,7 @@ def _column(array: np.ndarray) -> np.ndarray:
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, list | np.ndarray) and len(value) < 2:
+    if isinstance(value, list | np.ndarray) and len(set(map(str, value))) < 2:  # A key, held.
         return _cell(value[0]) if len(value) else None
     return value if value is None or isinstance(value, int | float | np.number) else str(value)
 
@@ -70,6 +89,13 @@ def _stacked(records: list[Fields], request: Request) -> Fields:
         max((len(x) for name, x in each.items() if _is_role(name, x, request)), default=1)
         for each in records
     ]
+    # A trial may list the keys pressed, but those are few, and no second role is listed with them.
+    lists = [sum(_is_role(*item, request) for item in each.items()) for each in records]
+    if (
+        max(lists) < 2
+        and median(x for x, n in zip(blocks, lists, strict=True) if n == max(lists)) < 4
+    ):
+        blocks = [1] * len(records)
     names = list(dict.fromkeys(name for each in records for name in each))
     limits.check_shape("The records", sum(blocks), len(names))
     if max(blocks) > 1:
@@ -125,12 +151,15 @@ def _table(fields: Fields, path: Path, request: Request) -> pd.DataFrame:
     if others := [name for name in fields if name not in kept]:
         request.note(path, f"{listed(others, 6)} did not fit the rows and went unread")
     limits.check_shape(path, rows, len(kept))
+    if any(_leaf(name) == "matrix_row" for name in kept):
+        request.note(path, "matrices were stacked, as matrix_row and matrix_column show")
     leaves = Counter(map(_leaf, kept))
     table = pd.DataFrame(kept, index=pd.RangeIndex(1, rows + 1)).infer_objects()
 
     def header(name: str) -> str:
         leaf = _leaf(name)
         short = request.knows(leaf) or (leaf.startswith(numbered("")) and leaves[leaf] == 1)
-        return leaf if short and not request.names(name) and leaves[leaf] == 1 else name
+        named = name.casefold() in [x.casefold() for x in request.column.values()]
+        return leaf if short and not named and leaves[leaf] == 1 else name
 
     return table.rename(columns=header)

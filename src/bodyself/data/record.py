@@ -32,6 +32,9 @@ class Reading:
     filled: dict[str, str] = field(default_factory=dict)  # role: what its empty cells were read as
     missing: list[str] = field(default_factory=list)  # the user's own codes for a missing value
     decided: list[str] = field(default_factory=list)  # sentences on sheets, headers and labels
+    labels: dict[str, str] = field(default_factory=dict)  # a column of labels: what added it
+    between: list[str] = field(default_factory=list)  # columns whose levels are different people
+    within: list[str] = field(default_factory=list)
     rows: int = 0
     left_out: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -39,6 +42,10 @@ class Reading:
     def source(self, column: str) -> str:
         """The name that a column has in the user's own file."""
         return next((name for name, role in self.sources.items() if role == column), column)
+
+    def leave_out(self, reason: str, rows: int) -> None:
+        if rows:
+            self.left_out[reason] = self.left_out.get(reason, 0) + rows
 
     def release(self, role: str) -> str:
         """Forget that a column took a role, and return its own name."""
@@ -61,11 +68,11 @@ def describe(reading: Reading, participants: list[str], units: Mapping[str, str]
     files, roles = reading.files, reading.roles
     origin = files[0] if len(files) == 1 else counted(len(files), "file") if files else "the table"
     people = counted(len(participants), "participant")
-    notes = [f"Read {counted(reading.rows, 'row')} of {people} from {origin}."]
+    rows = counted(reading.rows + sum(reading.left_out.values()), "row")
+    read = f"from {origin}, and used {reading.rows:,}, of {people}"
+    notes = [f"Read {rows} {read if reading.left_out else f'of {people} from {origin}'}."]
     if reading.skipped:
-        notes.append(
-            f"Not read (copies, results, or files without trials): {listed(reading.skipped, 3)}."
-        )
+        notes.append(f"Not read (copies, results, --skip): {listed(reading.skipped, 3, cut=None)}.")
     notes += reading.decided
     if roles["participant"] == FROM_PATH:
         names = listed(participants, 3)

@@ -5,30 +5,33 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bodyself.data.cells import listed, numbered
+from bodyself.data.cells import listed
+from bodyself.data.roles import DECLINED, meant
 from bodyself.data.rules import Rule, Rules
 from bodyself.errors import InputError, unknown
 
 
 class NoTableError(InputError):
-    """A sound file that holds something else, such as settings. In a folder it is passed over."""
+    """A sound file that holds something else, such as settings. Among others it is skipped."""
 
 
 @dataclass(frozen=True)
 class Request:
     """The user's `column` and `sheet` options, and the files for which each thing was decided.
 
-    The `rules` say which names may be roles, by which a header or a table is known.
+    The `rules` say which names may be roles, by which a header or a table is known. The columns in
+    `numeric` are wanted as numbers.
     """
 
     column: Mapping[str, str]
     sheet: Sequence[str] = ()
     rules: Rules = field(default_factory=Rules)
+    numeric: Sequence[str] = ()
     decided: dict[str, list[str]] = field(default_factory=dict)
 
     def names(self, name: str) -> bool:
         """Whether the user named this column."""
-        return any(name.casefold() == each.casefold() for each in self.column.values())
+        return any(meant([name], wanted) for wanted in self.column.values())
 
     def knows(self, name: str) -> bool:
         """Whether a column of this name would take a role."""
@@ -36,10 +39,9 @@ class Request:
 
     def role(self, name: str) -> str:
         """The role that a column of this name may take, or ""."""
-        for role, chosen in self.column.items():
-            if name.casefold() in (chosen.casefold(), numbered(chosen)):
-                return role
-        return self.rules.recognise(name)[0]
+        chosen = (role for role, wanted in self.column.items() if meant([name], wanted))
+        role = self.rules.recognise(name)[0]
+        return next(chosen, "" if self.column.get(role) == DECLINED else role)
 
     def rule(self, name: str) -> Rule | None:
         return self.rules.by_role.get(self.role(name))

@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from bodyself.data.cells import MISSING, MISSING_LABEL, distinct, key, numbers, refuse
-from bodyself.data.coding import NO, YES, decode, trial_counts
+from bodyself.data.coding import decode, trial_counts
 from bodyself.data.record import Reading
 from bodyself.data.rules import Rule
 from bodyself.data.selection import leave_out
 from bodyself.errors import InputError
+
+ABORTED = 3  # rows
 
 
 def decode_answers(
@@ -69,22 +71,14 @@ def refuse_files_without(
     """All of a file that lacks the responses would pass for trials that were not answered."""
     headers = [name for each in roles for role, name in each.items() if role in responses]
     lacking = np.array([each.keys().isdisjoint(responses) for each in roles])[table.index.codes[0]]
+    # A session that was aborted in its first trials has saved no answer yet.
+    rows = np.bincount(table.index.codes[0])
+    lacking &= rows[table.index.codes[0]] > min(ABORTED, rows.max() / 4)
     if headers and lacking.any():
         raise InputError(
             f"{table.index[int(lacking.argmax())][0]} has no column of responses such as "
-            f"{headers[0]!r}, which other files have. Rename its column, or name only the files "
-            "with trials."
-        )
-
-
-def refuse_trial_numbers(table: pd.DataFrame, answers: Sequence[str], name: str) -> None:
-    """Trials numbered 1, 2, 3 in a column called `trials` would pass for counts of rare yeses."""
-    if not answers or "trials" not in table or table["trials"].nunique() < 5:
-        return
-    if all(_keys(table, role) <= YES | NO | MISSING for role in answers):
-        raise InputError(
-            f"{table.index[0][0]}: column {name!r} seems to number the trials, as each row has one "
-            f"answer. Rename it to 'trial' or, if it does count them, give --column trials={name}."
+            f"{headers[0]!r}, which other files have. Name each spelling, as in "
+            f"--column {next(iter(responses))}=NAME,OTHER, or pass it over with --skip."
         )
 
 

@@ -20,7 +20,8 @@ class Rule:
     Its header is its name or one of its `synonyms`, whatever the letter case and punctuation. A
     time, length or frequency is converted to `unit` from the unit that the header or the user
     states. With `guess_unit`, times without one are seconds or milliseconds by their size. A
-    `linear` column refuses a header in decibels.
+    `linear` column refuses a header in decibels. Without a stated unit, the larger values must be
+    of a `usual` size.
 
     An input with a `default` may be absent. `otherwise` names a column that serves in its place
     where it is absent or holds no numbers. An empty cell is refused unless `empty` gives its value,
@@ -39,6 +40,7 @@ class Rule:
     otherwise: str = ""
     guess_unit: bool = False
     linear: bool = False
+    usual: tuple[float, float] | None = None
     empty: float | None = None
     empty_if: Callable[[pd.DataFrame], np.ndarray] | None = None
     empty_means: str = ""

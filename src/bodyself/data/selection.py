@@ -1,42 +1,58 @@
 """Leaving rows and cells out, and counting why."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from bodyself.data.cells import distinct, key, listed, require, text
-from bodyself.data.record import FROM_NOWHERE, FROM_PATH, Reading
+from bodyself.data.cells import distinct, key, listed, refuse, require, text
+from bodyself.data.record import Reading
 from bodyself.errors import InputError
+
+_TOTAL = re.compile(
+    r"((grand|sub|group) ?)?(totals?|sum|means?|average|median|summe|gesamt):?", re.I
+)
+_SPREADS = ("SD", "SE", "SEM", "STD", "sd", "std")
 
 
 def leave_out(table: pd.DataFrame, rows: np.ndarray, reason: str, reading: Reading) -> pd.DataFrame:
     """The table without `rows`, which are counted under `reason`."""
     if rows.all():
         raise InputError(f"No row of the table is left: {reason}.")
-    if not rows.any():
-        return table
-    reading.left_out[reason] = reading.left_out.get(reason, 0) + int(rows.sum())
-    return table[~rows]
+    reading.leave_out(reason, int(rows.sum()))
+    return table[~rows] if rows.any() else table
 
 
-def drop_empty(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
-    """The table without its blank rows, which hold nothing to count."""
-    added = reading.roles.get("participant") in (FROM_PATH, FROM_NOWHERE)
-    columns = [name for name in table if not (added and name == "participant")]
+def without_blanks(table: pd.DataFrame) -> pd.DataFrame:
+    """The table without its blank lines, which are no rows."""
     blank = np.ones(len(table), dtype=bool)
     # Numeric columns go first: they rule out nearly every row at little cost.
-    for name in sorted(columns, key=lambda name: table[name].dtype.kind == "O"):
+    for name in sorted(table, key=lambda name: table[name].dtype.kind == "O"):
         if table[name].dtype.kind == "O":
             codes, cells = distinct(table[name].iloc[blank])
-            blank[blank] = np.array([not cell for cell in cells])[codes]
+            blank[blank] = np.array([not cell for cell in cells], bool)[codes]
         else:
             blank &= table[name].isna().to_numpy()
         if not blank.any():
             return table
-    if blank.all():
-        raise InputError(f"{table.index[0][0]} has no rows under its header.")
     return table[~blank]
+
+
+def without_totals(table: pd.DataFrame, people: list[str], reading: Reading) -> pd.DataFrame:
+    """Less the rows that sum others up: by the name of their "participant", or by their values."""
+    totals = np.zeros(len(table), bool)
+    for codes, cells in (distinct(table[name]) for name in people):
+        totals |= np.array([bool(_TOTAL.fullmatch(cell)) for cell in cells], bool)[codes]
+        if totals[-4:].any():  # Initials such as SD are a person's, except below a mean.
+            totals[-4:] |= np.isin(codes, [at for at, x in enumerate(cells) if x in _SPREADS])[-4:]
+    values = table.select_dtypes("number").to_numpy(float, na_value=np.nan)
+    if len(table) > 5 and not totals.any():
+        sums = (values[-1] == np.nansum(values[:-1], axis=0)) & (
+            values[-1] > np.fmax.reduce(values[:-1])
+        )
+        totals[-1] = sums.sum() > 1
+    return leave_out(table, totals, "a total of other rows", reading) if totals.any() else table
 
 
 def wanted_values(given: object) -> list[str]:
@@ -48,8 +64,13 @@ def wanted_values(given: object) -> list[str]:
     return [text(given)]
 
 
-def select(table: pd.DataFrame, where: Mapping[str, object], reading: Reading) -> pd.DataFrame:
-    """The rows that hold one of the wanted values in each column of `where`."""
+def select(
+    table: pd.DataFrame, where: Mapping[str, object], reading: Reading, roles: Sequence[str] = ()
+) -> pd.DataFrame:
+    """The rows that hold one of the wanted values in each column of `where`.
+
+    Those that have all the `roles` are trials, and most of them must have a value to go by.
+    """
     keep = np.ones(len(table), dtype=bool)
     for name, given in where.items():
         column, wanted = require(table, str(name), reading.sources), wanted_values(given)
@@ -68,6 +89,19 @@ def select(table: pd.DataFrame, where: Mapping[str, object], reading: Reading) -
                     f"{listed(sorted(set(cells)), 20)}. Check --where."
                 )
             chosen |= matches
+        empty = table[column].isna().to_numpy()
+        if roles and empty.any() and not chosen[codes][empty].any():
+            trials = table[list(roles)].notna().all(axis="columns").to_numpy()
+            problem = (
+                "as it is in most trials. If a label holds for the rows below it, give --compute "
+                f"'{column}=filled(`{reading.source(column)}`)'."
+            )
+            refuse(
+                table,
+                column,
+                empty & trials & (4 * (empty & trials).sum() > 3 * trials.sum()),
+                problem,
+            )
         keep &= chosen[codes]
         reading.where[column] = wanted
     return leave_out(table, ~keep, "not selected by --where", reading)

@@ -1,161 +1,121 @@
-"""Files or a DataFrame as one table, its columns named by role and its cells not yet judged."""
+"""Files or a DataFrame as tables under their own headers, in the shape that the options ask for."""
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from bodyself.data import bids, files, limits
-from bodyself.data.cells import INDEX, listed, mostly_numbers, row_index, text
-from bodyself.data.delimited import read_delimited
-from bodyself.data.record import FROM_NOWHERE, FROM_PATH, Reading
+from bodyself.data.cells import INDEX, listed, mostly_numbers, row_index
+from bodyself.data.formulas import computed, operand
+from bodyself.data.patterns import added, in_paths, lengthened, long_rows
+from bodyself.data.people import has_unnamed_labels
+from bodyself.data.record import Reading
 from bodyself.data.request import NoTableError, Request
-from bodyself.data.roles import assign, layout
-from bodyself.data.rules import Rule, Rules
-from bodyself.data.selection import wanted_values
-from bodyself.errors import InputError
-from bodyself.runtime.paths import expanded
+from bodyself.data.roles import DECLINED, meant, unused
+from bodyself.data.rules import ALWAYS, Rule, Rules
+from bodyself.data.selection import wanted_values, without_blanks, without_totals
+from bodyself.errors import InputError, unknown
+from bodyself.options import as_list
 
 Data: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | pd.DataFrame
+ENTITIES = ("task", "ses")  # those of BIDS that may be conditions
+
+
+@dataclass
+class Part:
+    """A DataFrame, or one table of a file. `units` are those that a sidecar gives its columns."""
+
+    table: pd.DataFrame
+    name: str = "The table"
+    path: Path | None = None  # ends in the sheet, if the file gave several
+    units: Mapping[str, str] | None = None
+    problem: str = ""  # to raise if it turns out to hold trials
 
 
 @dataclass(frozen=True)
 class Loaded:
-    """Cells under their own headers: a DataFrame, or a table for each file and sheet."""
-
-    tables: list[pd.DataFrame]
-    places: list[tuple[Path, str]]
-    outright: bool  # whether the user named every file
+    parts: list[Part]
+    options: Mapping[str, Any]
     request: Request
     reading: Reading
 
     def roles(self) -> set[str]:
         """The roles that some column may take."""
-        found = set(self.request.column)
-        for table in self.tables:
-            for name, values in table.items():
-                role, rule = self.request.role(name), self.request.rule(name)
-                if rule and (not rule.otherwise or mostly_numbers(values)):
-                    found.add(role)
+        found = {role for role, name in self.request.column.items() if name != DECLINED}
+        for name, values in (item for part in self.parts for item in part.table.items()):
+            role, rule = self.request.role(name), self.request.rule(name)
+            if rule and (not rule.otherwise or mostly_numbers(values)):
+                found.add(role)
         return found
 
 
-def load(data: Data, rules: Rules, column: Mapping[str, str], sheet: object) -> Loaded:
+def load(
+    data: Data, rules: Rules, options: Mapping[str, Any], numeric: Sequence[str] = ()
+) -> Loaded:
     """The cells of the data. The names in `rules` help to tell a table from what surrounds it."""
     # A request may go to another process, which should not have to import the models.
     plain = {
         role: Rule(x.kind, synonyms=x.synonyms, otherwise=x.otherwise, guess_unit=x.guess_unit)
         for role, x in rules.by_role.items()
     }
-    column = {rules.spelt(role): str(name).strip() for role, name in column.items()}
-    request, reading = Request(column, wanted_values(sheet), Rules(plain)), Reading()
+    chosen = options.get("column", {}).items()
+    column = {rules.spelt(x): DECLINED if y is None else str(y).strip() for x, y in chosen}
+    request = Request(column, wanted_values(options.get("sheet")), Rules(plain), numeric)
+    reading = Reading(repeated=isinstance(data, pd.DataFrame) and list(data.index.names) == INDEX)
     if isinstance(data, pd.DataFrame):
-        reading.repeated = list(data.index.names) == INDEX
-        return Loaded([_indexed(data)], [], True, request, reading)
-    given = [data] if isinstance(data, str | os.PathLike) else list(data)
-    found = _load(given, request, reading)
-    tables, outright = list(found.values()), {path for path, _ in found} <= _outright(given)
-    if not any(map(len, tables)):
-        raise InputError(f"{files.label(*next(iter(found)))} has no rows under its header.")
-    limits.check_shape(given[0], sum(map(len, tables)), len({x for each in tables for x in each}))
-    reading.decided += request.notes()
-    return Loaded(tables, list(found), outright, request, reading)
+        parts = [Part(_indexed(data))]
+    else:
+        parts = _from_files(
+            [data] if isinstance(data, Mapping) else as_list(data), options, request, reading
+        )
+    for part in parts:
+        header: dict[str, None] = {}
+        for name in part.table.columns:
+            header[unused(name, header)] = None
+        table = without_blanks(part.table.set_axis(list(header), axis="columns"))
+        people = [name for name in header if request.role(name) == "participant"]
+        if not people and has_unnamed_labels(table, len(parts) == 1, "wide" in options, request):
+            request.note(part.name, "the unnamed first column was taken to name the participants")
+            table, people = table.rename(columns={table.columns[0]: "participant"}), ["participant"]
+        part.table = without_totals(table, people, reading)
+
+    _label(parts, options.get("path"), request, reading)
+    if options.get("wide"):
+        _lengthen(parts, options["wide"], request, reading)
+    for name, formula in options.get("compute", {}).items():
+        _compute(parts, name, formula, options.get("missing"), request)
+        reading.decided.append(f"{name} was computed as {formula}.")
+    parts = _with_trials(parts, request, reading)
+    reading.decided[:0] = request.notes()
+    return Loaded(parts, options, request, reading)
 
 
-def stack(
-    loaded: Loaded, column: Mapping[str, str], rules: Rules, reading: Reading
-) -> tuple[pd.DataFrame, list[dict[str, str]]]:
-    """One table, and for each file of its index the column that took each role.
-
-    Each file has its own header, so their names and order may differ.
-    """
-    if not loaded.places:
-        table, own = _name_by_role(loaded.tables[0], column, rules, "The table", reading)
-        if "participant" not in own:
-            table["participant"], reading.roles["participant"] = "1", FROM_NOWHERE
-        return table, [own] * len(table.index.levels[0])
-    paths = [path for path, _ in loaded.places]
-    names = [files.label(*each) for each in loaded.places]
-    named = [
-        _name_by_role(cells, column, rules, name, reading)
-        for name, cells in zip(names, loaded.tables, strict=True)
-    ]
-    parts, roles = [part for part, _ in named], [each for _, each in named]
-    lengths = [len(part) for part in parts]
-    # An empty part would turn every numeric column into objects.
-    table = pd.concat([part for part in parts if len(part)])
-    file = np.repeat(np.arange(len(parts)), lengths)
-    table.index = row_index(names, file, table.index)
-    nameless = np.array(["participant" not in each for each in roles])
-    if nameless[np.flatnonzero(lengths)].any():
-        # Several sheets of a workbook are like files in a folder.
-        sheets = len(set(paths)) < len(paths)
-        places = [path / f"{x}.sheet" if sheets and x else path for path, x in loaded.places]
-        people = np.array(files.participants(places), dtype=object)[file]
-        table["participant"] = np.where(nameless[file], people, table.get("participant"))
-        reading.roles["participant"] = FROM_PATH
-    if any(bids.EVENTS.fullmatch(path.name) for path in paths):
-        request = replace(loaded.request, decided={})
-        bids.join_participants(table, paths, file, request)
-        reading.decided += request.notes()
-    if len(set(map(files.reader_of, paths))) > 1 and not loaded.outright:
-        _refuse_copies(table, paths, file)
-    return table, roles
-
-
-def _outright(given: Sequence[str | os.PathLike[str]]) -> set[Path]:
-    return {expanded(item) for item in given}
-
-
-def _load(
-    given: Sequence[str | os.PathLike[str]], request: Request, reading: Reading
-) -> dict[tuple[Path, str], pd.DataFrame]:
-    """The cells by file and sheet, less the settings and notes that lie among the trials."""
-    paths, skipped = files.expand(given)
-    outright, rows = _outright(given), 0
-    loaded: dict[tuple[Path, str], pd.DataFrame] = {}
+def _from_files(
+    given: list[Any], options: Mapping[str, Any], request: Request, reading: Reading
+) -> list[Part]:
+    paths, skipped = files.expand(given, as_list(options.get("skip")))
+    reading.skipped, parts, rows = list(map(str, skipped)), [], 0
     for path in paths:
         if str(path).encode(errors="ignore").decode() != str(path):
             raise InputError(f"The name {str(path)!r} is in an old encoding. Rename the file.")
-        stray = path not in outright and len(paths) > 1
         try:
             tables = files.load(path, request)
         except NoTableError:
-            if not stray:
+            if len(paths) == 1:
                 raise
-            tables = {}
-        if stray and files.reader_of(path) is not read_delimited:
-            known = any(request.knows(name) for cells in tables.values() for name in cells.columns)
-            tables = tables if known else {}
-        skipped += [] if tables else [path]
-        loaded |= {(path, sheet): cells for sheet, cells in tables.items()}
+            tables = {"": pd.DataFrame()}
+        for sheet, table in tables.items():
+            place = path / f"{sheet}.sheet" if len(tables) > 1 else path
+            parts.append(Part(table, f"{path}[{sheet}]" if sheet else str(path), place))
+            reading.files.append(str(path))
         rows += sum(map(len, tables.values()))
         limits.check(given[0], rows, limits.ROWS, "rows")
-    if not loaded:
-        raise InputError(
-            f"No column of {listed(list(map(str, paths)), 3)} takes a role. Name one file to see "
-            "its columns, then choose among them with --column."
-        )
-    reading.files = list(dict.fromkeys(str(path) for path, _ in loaded))
-    reading.skipped = list(map(str, skipped))
-    return loaded
-
-
-def _refuse_copies(table: pd.DataFrame, paths: list[Path], file: np.ndarray) -> None:
-    """A folder often holds each person's file and a workbook that merges them."""
-    pairs = pd.DataFrame({"person": table["participant"].to_numpy(), "file": file})
-    first: dict[str, Path] = {}
-    for person, at in pairs.dropna().drop_duplicates().itertuples(index=False):
-        other = first.setdefault(text(person), paths[at])
-        if files.reader_of(other) is not files.reader_of(paths[at]):
-            raise InputError(
-                f"Participant {text(person)!r} is in both {other} and {paths[at]}, so one may be a "
-                f"copy. Name the files to read, as in '{other.parent / '*'}{other.suffix}'."
-            )
+    limits.check_shape(given[0], rows, len({name for part in parts for name in part.table}))
+    return parts
 
 
 def _indexed(frame: pd.DataFrame) -> pd.DataFrame:
@@ -165,31 +125,104 @@ def _indexed(frame: pd.DataFrame) -> pd.DataFrame:
     limits.check_shape("The table", *frame.shape)
     index = frame.index
     if list(index.names) != INDEX:
-        index = row_index(["the table"], np.zeros(len(frame), np.int8), pd.RangeIndex(len(frame)))
+        index = row_index(["the table"], [pd.RangeIndex(len(frame))])
         # groupby leaves the participant and the delay in the index.
         named = [name for name in frame.index.names if name is not None and name not in frame]
         frame = frame.reset_index(named) if named else frame
     frame = frame.set_axis([str(name).strip() for name in frame.columns], axis="columns")
     frame.attrs = {}
+    for at, kind in enumerate(frame.dtypes):
+        if "_view" in str(kind):  # pandas can do next to nothing with Arrow's views.
+            frame.isetitem(at, pd.array(frame.iloc[:, at].array.__arrow_array__().to_pylist()))
     return frame.set_axis(index)
 
 
-def _name_by_role(
-    cells: pd.DataFrame, column: Mapping[str, str], rules: Rules, file: str, reading: Reading
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    header = list(cells.columns)
-    roles = assign(header, column, rules, file)
-    positions = layout(header, roles, rules)
-    for name, position in positions.items():
-        if name in roles:
-            reading.roles[name] = roles[name]
-            if reading.sources.get(roles[name]) != roles[name]:
-                reading.sources[roles[name]] = name
-        elif name != header[position]:
-            reading.renamed[header[position]] = name
-    cells = cells.iloc[:, list(positions.values())].set_axis(list(positions), axis="columns")
-    for role in roles:
-        if cells[role].dtype == np.float32:  # Widened as it is, 0.05 would be 0.050000000745.
-            codes, found = pd.factorize(cells[role].to_numpy(), use_na_sentinel=False)
-            cells[role] = found.astype(str).astype(float)[codes]
-    return cells, roles
+def _label(parts: list[Part], pattern: str | None, request: Request, reading: Reading) -> None:
+    """Add the columns that BIDS and the user's pattern take from each path."""
+    paths = [part.path for part in parts if part.path]
+    if pattern and not paths:
+        raise InputError("path= takes columns from the names of files, and a DataFrame has none.")
+    whole = [path.absolute().as_posix().removesuffix(".sheet") for path in paths]
+    described = bids.describer(request)
+    for part, path, fields in zip(parts, paths, in_paths(pattern or "{}", whole), strict=False):
+        columns, part.units = described(path)
+        own = {name.casefold() for name in part.table}
+        columns = {
+            f"{name}_{'bids' if name in ENTITIES else 'participant'}"
+            if name.casefold() in own or request.knows(name)
+            else name: value
+            for name, value in columns.items()
+        }
+        if fields is None:
+            part.problem = f"{path} does not end like --path {pattern!r}."
+        if new := columns | (fields or {}):
+            part.table = added(part.table, new)
+        reading.labels |= {x: "BIDS" for x in (*ENTITIES, "task_bids") if x in columns}
+        reading.labels |= dict.fromkeys(fields or {}, "--path")
+
+
+def _lengthen(
+    parts: list[Part], wide: Mapping[str, Any], request: Request, reading: Reading
+) -> None:
+    names = dict.fromkeys(name for part in parts for name in part.table)
+    free = [x for x in names if request.role(x) != "participant" and x not in reading.labels]
+    rows, before = long_rows(wide, free), sum(len(part.table) for part in parts)
+    for part in parts:
+        part.table = lengthened(part.table, rows)
+    labels = pd.DataFrame([labels for labels, _ in rows])
+    reading.labels |= dict.fromkeys(labels, "--wide")
+    levels = "".join(f"; {x} is {listed(labels[x].dropna().unique(), last='or')}" for x in labels)
+    after = sum(len(part.table) for part in parts)
+    reading.decided.append(f"--wide made {after:,} rows of {before:,}{levels}.")
+
+
+def _compute(parts: list[Part], name: str, formula: str, missing: Any, request: Request) -> None:
+    """Each file has its own names and units, and no trial's previous one is in another file."""
+    for part in parts:
+        table, header = part.table, list(part.table.columns)
+
+        def column(wanted: str, table: pd.DataFrame = table) -> pd.Series:
+            found = meant(list(table), wanted) or meant(list(table), request.column.get(wanted, ""))
+            if len(found) != 1:
+                raise NoTableError(unknown("column", wanted, table.columns))
+            names = {found[0].casefold(), request.role(found[0])}
+            own = missing.items() if isinstance(missing, Mapping) else [(found[0], missing)]
+            codes = [x for key, each in own if key.casefold() in names for x in wanted_values(each)]
+            return operand(table[found[0]], codes)
+
+        roles = {x: request.role(x) for x in header if request.role(x)}
+        people = [x for x in roles if roles[x] == "participant"]
+        # Between its trials, a program may log screens that have neither a stimulus nor an answer.
+        telling = [
+            x for x in header if x in formula or (roles.get(x) not in (None, "stimulus", *ALWAYS))
+        ]
+        who = table[people[0]].astype("str") if people else pd.Series("", table.index)
+        who = who.where(table[telling].notna().any(axis=1) | (not telling)).reset_index(drop=True)
+        try:
+            part.table = added(table, {name: computed(formula, column, who)})
+        except NoTableError as error:
+            part.problem = part.problem or f"{part.name}: {error} Check --compute."
+
+
+def _with_trials(parts: list[Part], request: Request, reading: Reading) -> list[Part]:
+    """Less the settings, notes and aborted sessions that lie among the trials."""
+
+    def has_role(part: Part) -> bool:
+        return any(request.role(x) not in ("", *ALWAYS) for x in part.table)
+
+    filled = [part for part in parts if len(part.table)]
+    if not filled:
+        raise InputError(f"{parts[0].name} has no rows under its header.")
+    kept = list(filter(has_role, filled)) or filled
+    for part in kept:
+        if part.problem:
+            raise InputError(part.problem + " To pass it over, give --skip." * (len(kept) > 1))
+    names = {part.name for part in kept}
+    if idle := [part for part in parts if part.name not in names]:
+        reading.decided.append(
+            f"No trials were found in {listed([x.name for x in idle], cut=None)}."
+        )
+        reading.leave_out("in files without trials", sum(len(part.table) for part in idle))
+    pairs = zip(reading.files, parts, strict=False)
+    reading.files = list(dict.fromkeys(file for file, part in pairs if part.name in names))
+    return kept

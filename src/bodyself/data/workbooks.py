@@ -4,6 +4,7 @@ import csv
 import io
 import zipfile
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -42,19 +43,22 @@ def _filled_sheets(path: Path, request: Request) -> dict[str, bytes]:
         with zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
     limits.check_unpacked(path, size)
-    sheets = {}
+    sheets, merges = {}, path.suffix.lower() != ".ods"  # calamine cannot tell those of ODS.
     with CalamineWorkbook.from_path(path) as book:
         for name in request.sheets(path, "sheet", book.sheet_names) or book.sheet_names:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
             if sheet.end is None:
                 continue
             cells = (sheet.end[0] + 1) * (sheet.end[1] + 1)
             remedy = "Delete any stray cell far from the table, or save it as CSV."
             limits.check(f"{path}[{name}]", cells, limits.SHEET_CELLS, "cells", remedy)
+            rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            for (top, left), (bottom, _) in (merges and sheet.merged_cell_ranges) or ():
+                for row in rows[top + 1 : bottom + 1] if left <= sheet.end[1] else ():
+                    row[left] = rows[top][left]  # A merged cell holds for all its rows.
             content = io.StringIO()
             csv.writer(content, delimiter="\t", lineterminator="\n").writerows(
-                [_typed(cell) for cell in row]
-                for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
+                map(_typed, row) for row in rows
             )
             if content.getvalue().strip('\t\n"'):
                 sheets[name] = content.getvalue().encode()

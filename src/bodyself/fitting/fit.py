@@ -60,9 +60,8 @@ def fit(
             input that the table lacks.
     """
     check(seed=seed)
-    setup = prepare(data, as_list(models), options)
-    columns = list(dict.fromkeys(setup.column(column) for column in as_list(by)))
-    columns = [column for column in columns if column != "participant"]
+    setup = prepare(data, as_list(models), options, list(map(str, as_list(covariate))))
+    columns = setup.splitting(by)
     _refuse_idle_options(setup, columns, options)
     cohort = Cohort.of(setup, columns)
     reading = setup.reading

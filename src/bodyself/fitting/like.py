@@ -9,7 +9,6 @@ from bodyself.data.reader import Data
 from bodyself.errors import InputError, unknown
 from bodyself.fitting.study import Study, load
 from bodyself.model import Model
-from bodyself.options import as_list
 from bodyself.runtime import Arrays
 from bodyself.setup.naming import Named
 from bodyself.setup.prepare import Setup
@@ -37,8 +36,8 @@ def study_of(like: Like) -> Study | None:
 def conditions_of(setup: Setup, by: str | Sequence[str] | None, like: Study | None) -> list[str]:
     """The columns that split the design: those given, or else those of the saved fit."""
     if by is None and like is not None:
-        return [column for column in like.run.by if find(setup.table, column)]
-    return [setup.column(column) for column in as_list(by)]
+        by = [column for column in like.run.by if find(setup.table, column)]
+    return setup.splitting(by)
 
 
 def saved_draws(study: Study | None, model: Model) -> Arrays | None:

@@ -17,15 +17,15 @@ from bodyself.observers import (
     static,
     touch_hmm,
 )
-from bodyself.observers.columns import DELAY, DETECTED, LENGTH, SAME, STIMULUS
+from bodyself.observers.columns import DELAY, DETECTED, DISTANCE, DRIFT, SAME, STIMULUS
 from bodyself.observers.stimuli import signed, stimuli
 
 _ANSWERS = {"detected": DETECTED, "same": SAME}
 CURVE = Rules({"stimulus": STIMULUS}, _ANSWERS)
 _TOUCH = Rules(touch_hmm.INPUTS, _ANSWERS)
-_OWNERSHIP = Rules(ownership.INPUTS, {**_ANSWERS, "drift": LENGTH})
+_OWNERSHIP = Rules(ownership.INPUTS, {**_ANSWERS, "drift": DRIFT})
 _RIVAL = Rules({}, _ANSWERS)
-ANY = Rules({"stimulus": STIMULUS, "distance": LENGTH, **touch_hmm.INPUTS}, _OWNERSHIP.responses)
+ANY = Rules({"stimulus": STIMULUS, "distance": DISTANCE, **touch_hmm.INPUTS}, _OWNERSHIP.responses)
 """The columns by which the usual models are chosen."""
 
 # A builder needs its table read, so what it may read is stated beside it.
@@ -40,7 +40,7 @@ _MODELS: dict[str, tuple[Builder, Rules]] = {
     "ownership": (ownership.ownership, _OWNERSHIP),
     "precision-drift": (
         precision_drift.precision_drift,
-        Rules({"distance": LENGTH}, {"drift": LENGTH}),
+        Rules({"distance": DISTANCE}, {"drift": DRIFT}),
     ),
     "bias": (rivals.bias, _RIVAL),
     "fusion": (rivals.fusion, _RIVAL),
@@ -72,7 +72,7 @@ def usual_columns(roles: Collection[str]) -> Rules:
     touch = "probe_hz" in roles or "texture_hz" in roles
     if answered:
         return _TOUCH if touch else CURVE
-    return Rules(ANY.inputs if touch else {"stimulus": STIMULUS, "distance": LENGTH})
+    return Rules(ANY.inputs if touch else {"stimulus": STIMULUS, "distance": DISTANCE})
 
 
 def _has_stimulus(roles: Collection[str]) -> bool:

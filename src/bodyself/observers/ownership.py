@@ -23,7 +23,7 @@ from bodyself.errors import InputError
 from bodyself.kernels.precision import Learning, learn
 from bodyself.kernels.runs import filter_step
 from bodyself.model import Builder, Caveat, Column, Design, Model, Parameter, Quantity, Values
-from bodyself.observers.columns import DELAY, SAME
+from bodyself.observers.columns import DELAY, DISTANCE, SAME
 from bodyself.observers.lapse import answer, lapse
 
 SEEN_SD, COVERED_SD = 0.05, 3.0  # s: the visual noise on a stroke's timing
@@ -34,7 +34,7 @@ VIEW = ("covered", "visual_noise")
 
 INPUTS = {
     "delay": replace(DELAY, default=0, meaning="between the seen and the felt stroke"),
-    "distance": Column(unit="cm", default=15, meaning="between the real and rubber hands"),
+    "distance": replace(DISTANCE, default=15, meaning="between the real and rubber hands"),
     "duration": Column(unit="s", default=60, meaning="of the stroking", limits=(0, LONGEST)),
     "stroke_rate": Column(unit="Hz", default=1, meaning="strokes a second", limits=(0, 20)),
     "covered": Column(default=1, meaning="how fully the real hand is hidden", limits=(0, 1)),

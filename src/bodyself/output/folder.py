@@ -134,8 +134,10 @@ def _stage(
             _write(staged / name, content)
         _write(staged / RECORD, record_text(command, run, staged, types))
     except OSError as error:
-        said = f"Nothing was saved in {staged.parent}, and any earlier results there are unchanged"
-        raise OSError(error.errno, f"{error.strerror or error}. {said}") from error
+        said = "Nothing was saved, and any earlier results are unchanged, in this folder"
+        raise OSError(
+            error.errno, f"{error.strerror or error}. {said}", str(staged.parent)
+        ) from error
     _sync_folder(staged)
 
 

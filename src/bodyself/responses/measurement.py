@@ -30,7 +30,7 @@ class MeasuredResponse(Response):
             return None
         values = pd.Series(numbers(table, self.name))
         present = values.notna().to_numpy()
-        problem = f"but {self.name} is measured, and needs a row for each trial."
+        problem = f"but {self.name} needs a row for each trial. Give --column trials=none."
         refuse(table, "trials", (table["trials"].to_numpy() > 1) & present, problem)
         # A missing value counts for nothing, but must be one that can be scored. It is taken from
         # the same dataset where possible, so that other people's data change nothing.

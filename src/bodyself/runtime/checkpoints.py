@@ -14,6 +14,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from bodyself.runtime import Arrays
+from bodyself.runtime.paths import writing
 
 LIBRARIES = ("bodyself", "jax", "numpy", "numpyro", "scipy")
 
@@ -39,7 +40,7 @@ class Checkpoints:
             return
         self.folder.mkdir(parents=True, exist_ok=True)
         handle, partial = tempfile.mkstemp(".part", dir=self.folder)
-        with os.fdopen(handle, "wb") as file:
+        with writing(self.folder), os.fdopen(handle, "wb") as file:
             # A user's quantity may have any name, even that of an argument of `savez`.
             np.savez(file, *result.values(), names=np.array(list(result), str))
         Path(partial).replace(self.folder / f"{number}.npz")

@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -19,3 +21,13 @@ def result_names(folder: Path) -> set[str] | None:
         return set()
     except (OSError, ValueError, TypeError, KeyError):
         return None
+
+
+@contextmanager
+def writing(path: object) -> Iterator[None]:
+    """A full disk is reported without a name, so give it one."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or str(path)
+        raise

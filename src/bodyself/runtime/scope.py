@@ -1,13 +1,17 @@
 """How JAX computes for us, set without changing anything for the user's own program."""
 
+import os
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from typing import ParamSpec, TypeVar
 
 import jax
 
+from bodyself.errors import InputError
+
 P = ParamSpec("P")
 R = TypeVar("R")
+_first_process = cache(os.getpid)
 
 
 def in_scope(function: Callable[P, R]) -> Callable[P, R]:
@@ -19,6 +23,11 @@ def in_scope(function: Callable[P, R]) -> Callable[P, R]:
 
     @wraps(function)
     def scoped(*args: P.args, **kwargs: P.kwargs) -> R:
+        if _first_process() != os.getpid():
+            raise InputError(
+                "This worker was forked after bodyself had computed, and JAX would hang in it. "
+                "Start workers with multiprocessing.get_context('spawn')."
+            )
         usual = None if jax.config.jax_platforms else "cpu"  # type: ignore[attr-defined]
         with jax.enable_x64(True), jax.default_device(jax.default_device.value or usual):
             return function(*args, **kwargs)

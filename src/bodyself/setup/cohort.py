@@ -13,6 +13,7 @@ from bodyself.errors import InputError
 from bodyself.model import Model
 from bodyself.responses import Response
 from bodyself.setup.prepare import Setup
+from bodyself.text import listed
 
 STIMULUS = "stimulus as read"
 
@@ -47,6 +48,7 @@ class Cohort:
         with setup.record.own_names():
             number, labels = grouped(table, ["participant", *by])
             given = {one.name: _given(setup, one, number, blank) for one in responses}
+        notes = _kinds_of_column(labels) + _pooled_labels(setup, number, [*by, *varied])
         design = setup.design | ({} if blank else {STIMULUS: setup.stimulus})
         whole = Trials(number, design, given)
         pooled = whole.pooled(list(design), list(given))
@@ -62,7 +64,7 @@ class Cohort:
             labels = pd.concat([labels, silent], ignore_index=True)
         unanswered = np.count_nonzero(whole.total() == 0)
         note = f"Rows without {wanted} were left out: {unanswered:,}."
-        return cls(labels, pooled, responses, [note] if unanswered else [])
+        return cls(labels, pooled, responses, notes + [note] * bool(unanswered))
 
     def fingerprints(self) -> list[str]:
         """A hash of each dataset's responses by stimulus, the same whichever models are fitted."""
@@ -118,6 +120,28 @@ def _given(setup: Setup, response: Response, dataset: np.ndarray, blank: bool) -
             f"{', '.join(map(str, setup.table.columns))}. Name it with --column {name}=COLUMN."
         )
     return given
+
+
+def _kinds_of_column(labels: pd.DataFrame) -> list[str]:
+    notes, people = [], labels.groupby("participant")
+    for column in labels.columns[1:] if people.ngroups > 1 else ():
+        several = (people[column].nunique() > 1).sum()
+        kind = f"within people: {several} of {people.ngroups} have several of its levels"
+        notes.append(f"{column} was taken as {kind if several else 'between people'}.")
+    return notes
+
+
+def _pooled_labels(setup: Setup, dataset: np.ndarray, split: Sequence[str]) -> list[str]:
+    """A note on the labels from paths and headers that a dataset mixes. Tasks are not mixed."""
+    table, labels = setup.table, setup.record.labels
+    unused = [x for x in labels if x in table and x not in (*split, *setup.record.roles)]
+    mixed = [x for x in unused if table[x].groupby(dataset).nunique().max() > 1]
+    for name in (x for x in mixed if labels[x] == "BIDS" and x != "ses"):
+        raise InputError(
+            f"The files are of several tasks: {listed(map(str, table[name].dropna().unique()))}. "
+            f"Give --by {name}, or --where {name}=NAME; or, to pool them, --column {name}=none."
+        )
+    return [f"Trials were pooled over {listed(mixed)}."] if mixed else []
 
 
 def _check_size(pooled: Trials, labels: pd.DataFrame) -> None:

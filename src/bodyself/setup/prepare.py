@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpyro.distributions import Distribution
 
-from bodyself.data import find, numbers
+from bodyself.data import find, limits, numbers
 from bodyself.data.cells import refuse, require
 from bodyself.data.groups import grouped
 from bodyself.data.reader import Data
@@ -24,11 +24,13 @@ from bodyself.options import MODEL, READING, as_list, checked, finite_numbers
 from bodyself.runtime.scope import in_scope
 from bodyself.setup.naming import Named, blaming, build, is_curve
 from bodyself.setup.reading import as_seen, read_for, stimulus_of, suited, yes_counts
+from bodyself.text import listed
 
 Progress = Callable[[str, int, int], None]
 """Called with a label, the work done and the work in all."""
 
 
+MOST_VARIED = 24  # levels: each row is predicted at all of them
 FOR_CURVES = ("level", "axis")
 
 
@@ -62,17 +64,30 @@ class Setup:
         """The column that a user means: by its role, or by the name in their own file."""
         return _column(self.table, name, self.record)
 
+    def splitting(self, by: Any) -> list[str]:
+        """The columns at each of whose levels a participant is a dataset of their own."""
+        named = [*map(str, as_list(by)), *self.record.between, *self.record.within]
+        return [x for x in dict.fromkeys(map(self.column, named)) if x != "participant"]
+
 
 def _column(table: pd.DataFrame, name: str, reading: Reading) -> str:
     return require(table, name, {"stimulus": "delay"} | reading.sources)
 
 
 @in_scope
-def prepare(data: Data, named: Sequence[Named] | None, options: Mapping[str, Any]) -> Setup:
-    """Read the table, and build and reshape the models: the usual ones if none is `named`."""
+def prepare(
+    data: Data,
+    named: Sequence[Named] | None,
+    options: Mapping[str, Any],
+    numeric: Sequence[str] = (),
+) -> Setup:
+    """Read the table, and build and reshape the models: the usual ones if none is `named`.
+
+    The `numeric` columns are wanted as numbers, though no model reads them.
+    """
     given = checked(options, READING, MODEL)
     settings = finite_numbers(given.get("set", {}))
-    table, reading = read_for(data, named or [], settings, given)
+    table, reading = read_for(data, named or [], settings, given, numeric)
     # A builder may ask which columns there are, so it must see those that `set` supplies.
     seen = as_seen(table, settings)
     named = named or suited(table, settings)
@@ -82,6 +97,9 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Mapping[str, Any
     for_curves = _for_curves(given, named)
     with reading.own_names():
         models = [build(one, seen, **for_curves) for one in named]
+    kinds = {one.kind for model in models for one in model.responses.values()}
+    if given.keys() & {"yes", "no"} and "yes/no" not in kinds:
+        raise InputError(f"{models[0].name} has no yes/no response. Leave out --yes and --no.")
     if len({model.name for model in models}) < len(models):
         raise InputError("Two of the models have the same name. Give each once.")
 
@@ -89,6 +107,8 @@ def prepare(data: Data, named: Sequence[Named] | None, options: Mapping[str, Any
 
     columns = {name: _column(table, x, reading) for name, x in given.get("vary", {}).items()}
     cell, levels = grouped(table, list(dict.fromkeys(columns.values())))
+    remedy = "For a number that changes from trial to trial, use --trend PARAMETER=COLUMN."
+    limits.check(f"--vary by {listed(levels)}", len(levels), MOST_VARIED, "levels", remedy)
     cells = levels.to_dict("records")
     free = given.get("free", ())
     fix, priors = finite_numbers(given.get("fix", {})), given.get("prior", {})

@@ -1,5 +1,6 @@
 """Reading a table for some models, which may themselves be built from that table."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -24,21 +25,19 @@ from bodyself.setup.naming import Named, build, declared
 from bodyself.setup.rules import combined
 
 
-@in_scope
 def read(
     data: Data, *, models: Named | Sequence[Named] | None = None, **options: Any
 ) -> pd.DataFrame:
     """Read trials, counts or a design into a table with the columns that some models read.
 
     `data` is a file, folder or glob, several of those, or a DataFrame. `models` are those that
-    `fit` would choose, unless named. `column` names the column for a role, `where` keeps the rows
-    with given values, `yes` and `no` list the answers that mean so, and `unit` gives a role's unit.
-    `missing` lists your own codes for a missing value, for all columns or by column, and `sheet`
-    chooses the sheets of a workbook or the variables of a MATLAB file. `attrs["reading"]` says how
-    the table was understood.
+    `fit` would choose, unless named. The options are those of the manual's "Reading data", such as
+    `column`, `where`, `path`, `wide` and `compute`. `attrs["reading"]` says how the table was
+    understood.
     """
     given = checked(options, READING)
-    table, reading = read_for(data, as_list(models), {}, given)
+    # Reading alone needs no JAX, and so may be done in a forked worker.
+    table, reading = (in_scope(read_for) if models else read_for)(data, as_list(models), {}, given)
     if given.keys() & {"yes", "no"} and not reading.coding:
         raise InputError(
             "yes= and no= found no column of answers. Name it with column={'detected': NAME}, or "
@@ -53,20 +52,27 @@ def read_for(
     named: Sequence[Named],
     settings: Mapping[str, float],
     given: Mapping[str, Any],
+    numeric: Sequence[str] = (),
 ) -> tuple[pd.DataFrame, Reading]:
-    """The table under the rules of the `named` models, or else of those that suit its header."""
-    options = {option.name: given.get(option.name) for option in in_groups(READING)}
-    column, sheet = options.pop("column"), options.pop("sheet")
+    """The table under the rules of the `named` models, or else of those that suit its header.
+
+    Where a file has both codes and labels, the `numeric` columns keep their codes.
+    """
+    options = {x.name: given[x.name] for x in in_groups(READING) if x.name in given}
     known = [declared(one) for one in named]
     own = [one for one in known if one is not None]
     # These names only help to find the header, or the trials among other variables.
     hints = combined([Rules(CURVE.inputs) if own and all(known) else ANY])
     hinted = combined(own)
     vocabulary = Rules(hinted.inputs, hinted.responses, hints.by_role | dict(hinted.spare))
-    loaded = load(data, vocabulary, column or {}, sheet)
+    arithmetic = [x for x in options.get("compute", {}).values() if not re.search("['\"]", x)]
+    numeric = [*numeric, *re.findall(r"\w+", " ".join(arithmetic))]
+    loaded = load(data, vocabulary, options, numeric)
 
     # A standard measure that the user gives a column or a unit is read, whichever the models are.
-    typed = {name.strip().casefold() for name in [*(column or {}), *(options["unit"] or {})]}
+    typed = {
+        name.strip().casefold() for name in [*options.get("column", ()), *options.get("unit", ())]
+    }
     asked = {x: STANDARD[x] for x in STANDARD if x in typed and STANDARD[x].kind == "continuous"}
 
     def under(*each: Model | Rules) -> tuple[pd.DataFrame, Reading]:
@@ -77,15 +83,15 @@ def read_for(
             for name, rule in asked.items()
             if name not in rules.inputs and name not in rules.responses
         }
-        return interpret(loaded, combined([rules, Rules(others)]), **options)
+        return interpret(loaded, combined([rules, Rules(others)]))
 
     def first_look(builder: Named) -> Model:
         """A user's builder must run before its columns are known. Standard ones are a guess."""
         with suppress(InputError):
             return build(builder, as_seen(under(usual)[0], settings))
-        plain = {"where": options["where"], "missing": options["missing"]}
+        plain = replace(loaded, options={x: options[x] for x in options.keys() - {"unit"}})
         try:
-            return build(builder, as_seen(interpret(loaded, Rules(), **plain)[0], settings))
+            return build(builder, as_seen(interpret(plain, Rules())[0], settings))
         except InputError:
             under(usual)  # A fault in the table tells more than a builder's missing column.
             raise
@@ -133,8 +139,8 @@ def stimulus_of(table: pd.DataFrame, reading: Reading) -> np.ndarray:
         unit = {"delay": "ms"} if "delay" in reading.units else {}
         rules = combined([Rules({name: STANDARD[name] for name in ("stimulus", *unit)})])
         with suppress(InputError):
-            loaded = load(table.reset_index(drop=True), rules, {}, None)
-            table, reading = interpret(loaded, rules, unit=unit)
+            loaded = load(table.reset_index(drop=True), rules, {"unit": unit})
+            table, reading = interpret(loaded, rules)
     if "stimulus" not in reading.roles:
         return np.zeros(len(table))
     return np.nan_to_num(numbers(table, "stimulus" if "stimulus" in table else "delay"))

@@ -17,7 +17,7 @@ MOST_MEASURED = 100_000  # trials a person with a continuous response, which nee
 
 def templates_of(setup: Setup, by: Sequence[str] = ()) -> list[Trials]:
     """The design of each participant at each level of `by`, with the inputs of all the models."""
-    cohort = Cohort.of(setup, [setup.column(name) for name in by], blank=True)
+    cohort = Cohort.of(setup, by, blank=True)
     templates = [one for one in cohort.trials.split(len(cohort.datasets)) if len(one.dataset)]
     if cohort.trials.values and max(one.total().sum() for one in templates) > MOST_MEASURED:
         raise InputError(f"The design has over {MOST_MEASURED:,} trials a person. Ask for fewer.")

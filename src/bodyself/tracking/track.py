@@ -16,7 +16,7 @@ from bodyself.data.cells import find, listed
 from bodyself.data.plain import Table, read_plain
 from bodyself.data.rules import Rule, Rules
 from bodyself.errors import InputError, unknown
-from bodyself.options import finite
+from bodyself.options import READING, check, checked, finite
 from bodyself.tracking.recording import column_of, samples, seconds
 from bodyself.tracking.trace import trace
 
@@ -29,11 +29,7 @@ def track(
     *,
     hypotheses: Hypotheses | Mapping[str, ArrayLike] | Table | None = None,
     set: Mapping[str, Any] | None = None,
-    column: Mapping[str, str] | None = None,
-    where: Mapping[str, object] | None = None,
-    unit: Mapping[str, str] | None = None,
-    missing: object = None,
-    sheet: str | None = None,
+    **options: Any,
 ) -> pd.DataFrame:
     """Run the precision agent on a recording, and return a row for each sample but the first.
 
@@ -41,19 +37,23 @@ def track(
     cell is skipped. `hypotheses` are the paper's unless given, as `Hypotheses`, a table of them, or
     a matrix for each name. `set` takes the agent's settings and, for the paper's hypotheses,
     `distance` and `alpha`. `column` names the column of `time` or of a signal, `where` keeps the
-    rows with given values, and `unit={"time": "ms"}` overrules the header. `missing` and `sheet`
-    are as for `read`.
+    rows with given values, and `unit={"time": "ms"}` overrules the header. `missing`, `sheet`,
+    `path`, `wide` and `compute` are as for `read`.
     """
-    own = _own_hypotheses(hypotheses)
-    for role in (unit or {}).keys() - {"time"}:
+    own, options = _own_hypotheses(hypotheses), checked(options, READING)
+    check(set=set)
+    for name in options.keys() & {"yes", "no", "between", "within"}:
+        raise InputError(f"{name} is for trials, and a recording has none. Leave it out.")
+    column, unit = options.pop("column", {}), options.pop("unit", {})
+    for role in unit.keys() - {"time"}:
         raise unknown("column with a unit", role, ["time"])
     names = own.signals if own else SIGNALS
     roles = Rules(dict.fromkeys(["time", *names], Rule()))
-    column = {roles.spelt(role): str(name).strip() for role, name in (column or {}).items()}
+    column = {roles.spelt(role): str(name).strip() for role, name in column.items()}
     for role in column.keys() - roles.inputs.keys():
         raise unknown("role", role, roles.inputs)
     expected = [column.get(x, x) for x in ("time", *names)]
-    table, name, notes = read_plain(signals, expected, where, missing, sheet)
+    table, name, notes = read_plain(signals, expected, **options)
     clock = column_of(table, name, "time", column)
 
     if own and isinstance(hypotheses, Mapping) and column.keys() <= {"time"}:
@@ -71,7 +71,7 @@ def track(
         )
     used = own or rubber_hand(**{key: finite(key, value) for key, value in hands.items()})
     values = samples(table, name, [column_of(table, name, each, column) for each in names])
-    times = seconds(table, clock, (unit or {}).get("time"))
+    times = seconds(table, clock, unit.get("time"))
 
     if not unit and (shortest := np.diff(times).min()) >= LONG_STEP:
         notes.append(

@@ -126,8 +126,7 @@ def _read(
 ) -> tuple[Setup, pd.DataFrame]:
     setup = prepare(data, [model], reading)
     usual = find(setup.table, usual_by) if usual_by else None
-    columns = [setup.column(name) for name in by] or ([usual] if usual else [])
-    columns = [name for name in dict.fromkeys(columns) if name != "participant"]
+    columns = setup.splitting(by or usual)
     cohort = Cohort.of(setup, columns)
     trials = cohort.trials.pooled(list(setup.models[0].inputs), ["detected"])
     levels = cohort.datasets[columns].agg(", ".join, axis=1) if columns else UNSPLIT
