@@ -58,4 +58,4 @@ def test_own_hypotheses_on_one_recording_of_a_spreadsheet(track, tmp_path):
 def test_a_missing_file_exits_with_2(monkeypatch, tmp_path, capsys):
     monkeypatch.setattr(cli, "use_compilation_cache", lambda: None)
     assert cli.main(["track", str(tmp_path / "absent.csv")]) == 2
-    assert "absent.csv cannot be opened" in capsys.readouterr().err
+    assert "no file or folder" in capsys.readouterr().err

@@ -253,3 +253,80 @@ def test_a_forked_worker_is_told_and_does_not_hang():
         assert len(pool.apply_async(read, [table]).get(30)) == 1
         with pytest.raises(InputError, match="spawn"):
             pool.apply_async(bodyself.fit, [table]).get(30)
+
+
+def curve(seed, trials=120, **labels):
+    random = np.random.default_rng(seed)
+    delay = random.choice([0, 83, 167, 250, 333, 417], trials)
+    detected = 1 * (random.logistic(200, 50, trials) < delay)
+    return pd.DataFrame(labels | {"delay": delay, "detected": detected})
+
+
+A, B, C = curve(1, subject="a"), curve(2, subject="a"), curve(3, subject="c")
+SHORT = [curve(seed, 40, subject=f"p{seed}") for seed in range(20)]
+STEPS = pd.DataFrame({"delay": range(20, 420, 10), "detected": [0] * 20 + [1] * 20})
+
+
+@pytest.mark.parametrize(
+    ("files", "outcome"),
+    [
+        ({"a_1": [A], "a_2": [B], "a_all": [A, B]}, 240),
+        ({"a": [A], "a_autosave": [A[:100]], "c": [C]}, 240),
+        ({"all": [A, B, A, C]}, 360),
+        ({"all": SHORT + SHORT}, 800),
+        ({"a": [A], "c": [C], "all": [A.assign(subject=1), C.assign(subject=2)]}, "other labels"),
+        (
+            {
+                "a": [A],
+                "c": [C],
+                "all": [x.sort_values("delay").assign(subject=i) for i, x in enumerate([A, C])],
+            },
+            "other labels",
+        ),
+        ({"a": [A], "fixed": [A.assign(delay=A["delay"].mask(A.index == 60, 5))]}, "in part"),
+        ({"ann": [STEPS], "bob": [STEPS]}, 80),
+        ({"ann": [STEPS, STEPS]}, 80),
+        ({"control_1": [A], "patient_1": [B], "control_2": [C]}, "two of one name"),
+        (
+            {
+                "old": [A.assign(date=1), C.assign(date=1)],
+                "young": [curve(x, subject=y, date=2) for x, y in [(4, "a"), (5, "c")]],
+            },
+            "two of one name",
+        ),
+    ],
+)
+def test_runs_that_come_again(tmp_path, files, outcome):
+    for name, parts in files.items():
+        save(pd.concat(parts), tmp_path / f"{name}.csv")
+    if isinstance(outcome, int):
+        assert len(read(tmp_path)) == outcome
+    else:
+        with pytest.raises(InputError, match=outcome):
+            read(tmp_path)
+
+
+def test_a_field_that_is_rightly_constant_does_not_split_people(tmp_path):
+    for seed, name in enumerate(["01_lag_2024_Mar_4", "01_lag_2024_Apr_5", "02_lag_2024_Apr_6"]):
+        save(curve(seed), tmp_path / f"{name}.csv")
+    assert set(read(tmp_path, path="{participant}_{task}_{date}")["participant"]) == {"01", "02"}
+    with pytest.raises(InputError, match="matches no file"):
+        read(tmp_path, skip=".")
+
+
+def test_a_last_row_is_a_total_only_if_it_must_be():
+    counts = pd.DataFrame({"delay": [0, 100, 200, 300], "detected": [0, 2, 5, 7], "trials": 20})
+    assert len(read(counts.assign(share=counts["detected"] * 5))) == 4
+    assert len(read(pd.concat([counts, counts.sum().to_frame().T]))) == 4
+
+
+def test_stimulus_levels_may_be_the_header(tmp_path):
+    (tmp_path / "a.csv").write_text("subject,-200,0,200\na,0,0,1\nb,0,1,1\n")
+    table = read(tmp_path / "a.csv", wide={"detected": "{delay}"})
+    assert table.groupby("delay")["detected"].sum().to_dict() == {-200: 0, 0: 1, 200: 2}
+
+
+def test_the_same_people_at_each_site_can_have_a_parameter_vary_with_it():
+    table = pd.concat([curve(0, 20, subject=x, site=y) for x in "ab" for y in ("hand", "foot")])
+    found = bodyself.fit(table, "bias", within="site", vary={"p_yes": "site"}, pool=False)
+    assert len(found.fits) == 2

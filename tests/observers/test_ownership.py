@@ -7,7 +7,7 @@ from scipy.stats import norm
 
 import bodyself
 from bodyself.cli import main
-from bodyself.kernels.chain import filtered
+from bodyself.kernels.chain import forward
 from bodyself.observers.ownership import Hand, ownership, with_hands
 from bodyself.setup.prepare import prepare
 from bodyself.simulation.belief_plots import beliefs_figure
@@ -45,7 +45,7 @@ def plain_course(trial, further, seconds=40):
     transition = np.eye(len(places)) * np.exp(-1 / VALUES["fade_time"])
     transition[0, 1:] = -np.expm1(-VALUES["openness"]) / (len(places) - 1)
     transition[:, 0] = 1 - transition[:, 1:].sum(1)
-    beliefs = np.asarray(filtered(np.eye(len(places))[0], transition, np.array(evidence)))
+    beliefs = np.exp(forward(np.eye(len(places))[0], transition, np.array(evidence))[0])
     drift, kept = [0.0], np.exp(-1 / VALUES["drift_time"])
     for belief in beliefs[1:]:
         drift.append(kept * drift[-1] + (1 - kept) * VALUES["drift_share"] * belief @ places)

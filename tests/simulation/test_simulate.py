@@ -47,7 +47,7 @@ def test_simulate_keeps_the_designs_people_or_takes_them_as_templates():
 
 
 def test_a_prior_gives_each_person_their_own_true_value():
-    design = pd.DataFrame({"distance": [1000]})
+    design = pd.DataFrame({"distance (cm)": [1000]})
     found = bodyself.simulate(LINE, design, participants=200, prior={"gain": "Normal(5, 2)"})
     assert stats.kstest(found["true_gain"], stats.norm(5, 2).cdf).pvalue > 0.001
     np.testing.assert_allclose(found["shift"] / 1000, found["true_gain"], atol=0.005)

@@ -167,7 +167,7 @@ def _find_header(content: bytes, request: Request, separators: str) -> Header:
         spaced = _best_row(content, " ", request, best)
         best = spaced if spaced.known else best
     by_number = any(name.removeprefix(numbered("")).isdecimal() for name in request.column.values())
-    if by_number or not best.known:
+    if by_number or not (best.known or request.wide):
         bare = next(filter(None, (_headless(content, mark) for mark in marks + spaces)), None)
         if bare and by_number:
             return bare
@@ -202,8 +202,9 @@ def _best_row(content: bytes, separator: str, request: Request, best: Header) ->
         filled = [name for name in names if name]
         words = [name for name in filled if number(name) is None]
         known, numeric = sum(map(request.knows, words)), len(filled) - len(words)
-        if (known, len(filled)) > best[:2] and (not numeric or known > numeric):
-            best = Header(known, len(filled), row, lines, separator, names)
+        width = len(filled) + (request.wide and names[:1] == [""] and len(filled) > 1)
+        if (known, width) > best[:2] and (not numeric or known > numeric or request.wide):
+            best = Header(known, width, row, lines, separator, names)
             if known > 1:
                 break
     return best

@@ -87,7 +87,11 @@ def expand(given: Sequence[Any], skip: Sequence[str]) -> tuple[list[Path], list[
         files += [file for file in found if file in tables]
         skipped += [file for file in found if file not in tables]
     for pattern in skip:
-        unwanted = {x for x in files if any(y.match(pattern) for y in (x, *x.parents))}
+        unwanted = {
+            x
+            for x in files
+            if Path(pattern).parts and any(y.match(pattern) for y in (x, *x.parents))
+        }
         if not 0 < len(unwanted) < len(set(files)):
             raise InputError(f"--skip {pattern!r} matches {'every' if unwanted else 'no'} file.")
         files, skipped = [x for x in files if x not in unwanted], skipped + sorted(unwanted)

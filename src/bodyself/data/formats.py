@@ -107,6 +107,7 @@ def read_spss(path: Path, request: Request) -> dict[str, pd.DataFrame]:
         if name not in measured or all(number(text(labels[x])) is not None for x in present):
             table[name] = table[name].map(labels)
             labelled.append(name)
+            request.codes[name] = {text(label): code for code, label in labels.items()}
     if labelled:
         request.note(path, f"value labels replaced the codes of {listed(labelled)}")
     return {"": table.set_axis(pd.RangeIndex(1, len(table) + 1))}

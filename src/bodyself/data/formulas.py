@@ -6,7 +6,7 @@ run as code, and a cell is only ever a number or a word.
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -27,26 +27,46 @@ OPERATIONS: dict[Any, Callable[..., Any]] = {
 }
 _ALLOWED = (
     "A formula has columns (in `backticks` if the name is odd), numbers, 'words', + - * / // % **, "
-    "comparisons, and, or, not, and abs, round, sqrt, exp, log, log10, previous and filled."
+    "comparisons, and, or, not, A if B else C, "
+    "and abs, round, sqrt, exp, log, log10, previous and filled."
 )
 
 
-def operand(values: pd.Series, missing: list[str]) -> pd.Series:
-    """A column as numbers, with NaN for nothing, and any words as they stand."""
-    codes, cells = distinct(values)
-    empty, doubtful = MISSING - {"none"} | set(map(key, missing)), set(doubtful_thousands(cells))
-    found: list[Any] = [np.nan if key(cell) in empty else key(cell) for cell in cells]
-    if values.dtype.kind == "O":
-        pairs = zip(cells, found, strict=True)
-        found = [cell if cell in doubtful or isinstance(x, str) else x for cell, x in pairs]
-    return pd.Series(found, dtype=object).infer_objects().iloc[codes].reset_index(drop=True)
+class Coded(str):
+    """Text that stands for a number, as `007` does, or a label of SPSS."""
+
+    code: float
 
 
-def computed(formula: str, column: Callable[[str], pd.Series], people: pd.Series) -> pd.Series:
+def operand(values: pd.Series, missing: list[str], labels: Mapping[str, float]) -> pd.Series:
+    """A column as numbers, with NaN for nothing, and any text as it stands."""
+    (codes, cells), numeric = distinct(values), values.dtype.kind in "biuf"
+    empty, doubtful = {*MISSING, *map(key, missing)}, set(doubtful_thousands(cells))
+
+    def meaning(cell: str) -> Any:
+        code = labels.get(cell, key(cell))
+        if code in empty and cell != "none":  # That is a good name, and None is PsychoPy's nothing.
+            return np.nan
+        if numeric:
+            return float(code)
+        if isinstance(code, str) or cell in doubtful:
+            return cell
+        coded = Coded(cell)
+        coded.code = code
+        return coded
+
+    found = np.array([*map(meaning, cells)], float if numeric else object)
+    return pd.Series(found[codes], dtype=found.dtype)
+
+
+def computed(
+    formula: str, column: Callable[[str], pd.Series], people: pd.Series, met: dict[str, bool]
+) -> pd.Series:
     """A formula's value in each row, from the `operand` of each column that it names.
 
     `people` tells whose trial each row is, and is empty in rows that are no trials. A word that
     meets arithmetic passes through, so that it is refused by its row, and only if that row is used.
+    `met` is told of each equality whether it held anywhere.
     """
     quoted = re.findall(r"`(.*?)`", formula)
     names = {f"_{at}_": name for at, name in enumerate(quoted)}
@@ -55,19 +75,29 @@ def computed(formula: str, column: Callable[[str], pd.Series], people: pd.Series
     def value(node: ast.expr) -> pd.Series:
         match node:
             case ast.Constant(str() | int() | float() as given):
-                return pd.Series(given if isinstance(given, str) else float(given), people.index)
+                given = given if isinstance(given, str) else float(given)
+                return pd.Series(given, people.index, object if isinstance(given, str) else float)
+            case ast.Constant(None):
+                return pd.Series(np.nan, people.index)
+            case ast.IfExp(test, chosen, otherwise):
+                holds = _applied(np.logical_not, value(test))
+                return value(chosen).where(holds == 0, value(otherwise).where(holds == 1, holds))
             case ast.Name() | ast.Attribute():  # PsychoPy's names have dots.
                 return column(names.get(ast.unparse(node), ast.unparse(node)))
             case ast.Call(ast.Name("previous"), [one], []):
                 return value(one).groupby(people).shift()
             case ast.Call(ast.Name("filled"), [one], []):
-                return value(one).ffill()
+                return value(one).groupby(people.ffill().fillna(-1)).ffill()
             case ast.Call(ast.Name(name), [one], []):
                 return _applied(OPERATIONS[name], value(one))
             case ast.UnaryOp(sign, one):
                 return _applied(OPERATIONS[type(sign)], value(one))
             case ast.Compare(left, [ast.Eq() | ast.NotEq() as sign], [right]):
-                return _equal(value(left), value(right), isinstance(sign, ast.Eq))
+                same = _equal(value(left), value(right))
+                if isinstance(left, ast.Constant) or isinstance(right, ast.Constant):
+                    asked = ast.unparse(ast.Compare(left, [ast.Eq()], [right]))
+                    met[asked] = met.get(asked, False) or bool(same.max() == 1)
+                return same if isinstance(sign, ast.Eq) else 1 - same
             case (
                 ast.BinOp(left, sign, right)
                 | ast.Compare(left, [sign], [right])
@@ -89,12 +119,12 @@ def computed(formula: str, column: Callable[[str], pd.Series], people: pd.Series
 
 
 def _applied(operation: Callable[..., Any], *operands: pd.Series) -> pd.Series:
-    words = [
-        x.where(x.map(lambda cell: isinstance(cell, str))) for x in operands if x.dtype != float
-    ]
+    words = [x.where(x.map(lambda cell: type(cell) is str)) for x in operands if x.dtype != float]
     numbers = [x if x.dtype == float else x.map(_number).astype(float) for x in operands]
     with np.errstate(all="ignore"):
-        result = operation(*numbers).astype(float)
+        codes, found = pd.factorize(operation(*numbers).astype(float), use_na_sentinel=False)
+    # To ten digits, so that 0.3 - 0.1 and 0.4 - 0.2 are one level. Whole numbers keep all theirs.
+    result = pd.Series(np.array([x if x % 1 == 0 else float(f"{x:.10g}") for x in found])[codes])
     # An empty operand gives an empty result. What has no value, such as log(-1), is no number.
     result = result.fillna(np.inf).where(pd.concat(numbers, axis=1).notna().all(axis=1))
     for each in words:
@@ -103,11 +133,13 @@ def _applied(operation: Callable[..., Any], *operands: pd.Series) -> pd.Series:
 
 
 def _number(cell: Any) -> float:
-    return np.nan if isinstance(cell, str) else cell
+    return getattr(cell, "code", np.nan) if isinstance(cell, str) else cell
 
 
-def _equal(left: pd.Series, right: pd.Series, wanted: bool) -> pd.Series:
-    """As `--where` compares: 1 is 1.0, and J is j."""
-    first, second = (x.map(lambda y: key(y) if isinstance(y, str) else y) for x in (left, right))
-    same = first.to_numpy(object) == second.to_numpy(object)
-    return pd.Series(1.0 * (same == wanted)).where(left.notna() & right.notna())
+def _equal(left: pd.Series, right: pd.Series) -> pd.Series:
+    """As `--where` compares: 1 is 1.0, and J is j. A label is also its code."""
+    keys = [x.map(lambda y: key(y) if isinstance(y, str) else y) for x in (left, right)]
+    same = (keys[0].to_numpy(object) == keys[1].to_numpy(object)) | (
+        left.map(_number) == right.map(_number)
+    )
+    return same.astype(float).where(left.notna() & right.notna())

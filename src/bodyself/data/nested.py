@@ -53,7 +53,9 @@ def _fields(value: Any, path: str, request: Request) -> Fields:
 def _unfolded(fields: Fields, request: Request) -> Fields:
     """Matrices that each hold one role, as trials × blocks, with their columns end to end."""
     arrays = {name: x for name, x in fields.items() if isinstance(x, np.ndarray)}
-    roles = [x for name, x in arrays.items() if request.role(name) not in ("", *ALWAYS)]
+    roles = [
+        x for name, x in arrays.items() if request.knows(name) and request.role(name) not in ALWAYS
+    ]
     if len(shapes := {x.shape for x in roles if x.ndim == 2}) != 1:
         return fields
     [(rows, columns)] = shapes

@@ -17,11 +17,12 @@ Labels = dict[str, str]
 _GREEDY = {"greedy": parse.with_pattern(r".+")(lambda found: found)}
 
 
-def matched(pattern: str, names: Iterable[str]) -> dict[str, Labels]:
+def matched(pattern: str, names: Iterable[str], crossed: bool) -> dict[str, Labels]:
     """For each name that matches, the text of each `{field}`.
 
-    `{a}_{b}` can split `no_grasp_end` early or late. Of the two, the split is taken in which more
-    fields vary, and then the one whose levels are more fully crossed.
+    `{a}_{b}` can split `no_grasp_end` early or late. Where the fields should be `crossed`, the
+    split is taken in which more of them vary and they are more fully so. Else it is the early one,
+    unless that leaves the first field the same in all.
     """
     splits, names = [], list(names)
     for form in pattern, re.sub(r"{(\w*)}", r"{\1:greedy}", pattern):
@@ -37,7 +38,9 @@ def matched(pattern: str, names: Iterable[str]) -> dict[str, Labels]:
 
     early, late = splits
     alike = all(np.array_equal(early[x].factorize()[0], late[x].factorize()[0]) for x in early)
-    if not alike and regularity(early) == regularity(late):
+    if not crossed:
+        alike = alike or early.iloc[:, 0].nunique() > 1 or late.iloc[:, 0].nunique() == 1
+    if not alike and (not crossed or regularity(early) == regularity(late)):
         raise InputError(
             f"{pattern!r} can split {early.index[(early != late).any(axis=1)][0]!r} in two ways. "
             "Spell out more of it, or write {name:d} for digits and {name:l} for letters."
@@ -52,7 +55,7 @@ def in_paths(pattern: str, paths: list[str]) -> list[Labels | None]:
     ends = ["/".join(path.split("/")[-pattern.count("/") - 1 :]) for path in paths]
     if not re.search(r"\.[^./]+$", pattern):
         ends = [re.sub(r"\.\w+$", "", end) for end in ends]
-    found = matched(pattern, ends)
+    found = matched(pattern, ends, crossed=False)
     return [found.get(end) for end in ends]
 
 
@@ -60,7 +63,7 @@ def long_rows(wide: Mapping[str, Any], columns: list[str]) -> list[tuple[Labels,
     """The rows that one row becomes: the labels of each, and the column of each of its values."""
     rows: dict[object, tuple[Labels, Labels]] = {}
     for value, pattern in ((value, x) for value, each in wide.items() for x in as_list(each)):
-        if not (found := matched(pattern, columns)):
+        if not (found := matched(pattern, columns, crossed=True)):
             raise InputError(f"No column matches --wide {pattern!r}, among {listed(columns, 20)}.")
         columns = [name for name in columns if name not in found]
         for name, labels in found.items():
@@ -78,8 +81,10 @@ def lengthened(table: pd.DataFrame, rows: list[tuple[Labels, Labels]]) -> pd.Dat
         return table
     rest = table.drop(columns=[name for _, own in rows for name in own.values()])
     limits.check_shape("With --wide", len(table) * len(rows), rest.shape[1] + 1)
-    parts = [added(rest, labels | {x: table[y] for x, y in own.items()}) for labels, own in rows]
-    return pd.concat(parts).iloc[np.arange(len(rows) * len(table)).reshape(len(rows), -1).T.ravel()]
+    new = [labels | {x: table[y].array for x, y in own.items()} for labels, own in rows]
+    order = np.arange(len(rows) * len(table)).reshape(len(rows), -1).T.ravel()
+    columns = pd.concat(map(pd.DataFrame, new)).iloc[order]
+    return added(rest.iloc[order % len(table)], dict(columns.items()))
 
 
 def added(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
@@ -88,4 +93,5 @@ def added(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
     table = table.rename(
         columns=lambda name: f"{name}_original" if name.casefold() in taken else name
     )
-    return table.assign(**{name: getattr(x, "array", x) for name, x in columns.items()})
+    new = pd.DataFrame({name: getattr(x, "array", x) for name, x in columns.items()}, table.index)
+    return pd.concat([table, new], axis="columns")

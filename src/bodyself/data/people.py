@@ -10,13 +10,15 @@ import numpy as np
 import pandas as pd
 
 from bodyself.data.bids import SUBJECT
-from bodyself.data.cells import as_labels, distinct, mostly_numbers, numbered
+from bodyself.data.cells import as_labels, distinct, listed, mostly_numbers, numbered
 from bodyself.data.record import Reading
 from bodyself.data.request import Request
 from bodyself.errors import InputError
 
 _OCCASION = re.compile(r"(ses|sess|session|run|block|day|visit|week|pre|post)[\W_]?\d*", re.I)
-_GROUPS = re.compile(r"(.*[\W_])?(gr|grp|group[es]?|gruppe|cohort|diagnosis|sex|gender|site)", re.I)
+_GROUPS = re.compile(
+    r".*(group[es]?|gruppe)|(.*[\W_])?(gr|grp|cohort|diagnosis|sex|gender|site)", re.I
+)
 _MEMBERS = {"patient", "patients", "healthy", "hc"}
 _PATH = (
     "Say what the parts of a path mean, as in --path '{participant}_session{session}.csv' or "
@@ -24,12 +26,12 @@ _PATH = (
 )
 
 
-def has_unnamed_labels(table: pd.DataFrame, alone: bool, wide: bool, request: Request) -> bool:
+def has_unnamed_labels(table: pd.DataFrame, alone: bool, request: Request) -> bool:
     """Whether the first column names people. Row numbers do only in a study's one wide table."""
     first, second = [*table.columns, "", ""][:2]
     if first not in (numbered(1), "Unnamed: 0") or second == numbered(2) or request.names(first):
         return False
-    if "participant" in request.column or (alone and wide):
+    if "participant" in request.column or (alone and request.wide):
         return "participant" not in request.column
     return not mostly_numbers(table[first]) and 2 * table[first].nunique() <= len(table)
 
@@ -107,6 +109,9 @@ def refuse_namesakes(table: pd.DataFrame, paths: Sequence[Any], reading: Reading
         places = [paths[file].absolute() for file in own]
         scattered = len({x.parent for x in places}) > 1
         scattered = scattered and len(people[Path(os.path.commonpath(places))]) > 1
+        scattered |= len({_bids_subject(x) for x in places} - {""}) > 1
+        stems = [set(re.findall("[a-z]+", x.stem.casefold())) for x in places]
+        scattered |= bool(_MEMBERS & (set.union(*stems) - set.intersection(*stems)))
         if scattered or sum(len(people[x]) > 1 for x in places) > 1:
             named = table.columns.intersection([*reading.labels, *reading.within])
             rows = [table.iloc[blocks[person, file]] for file in own]
@@ -115,11 +120,16 @@ def refuse_namesakes(table: pd.DataFrame, paths: Sequence[Any], reading: Reading
                     f"Participant {person!r} is in both {paths[own[0]]} and {paths[own[1]]}: one "
                     f"person, or two of one name? {_PATH}"
                 )
+    if several := [person for person, own in files.items() if len(own) > 1]:
+        reading.decided.append(
+            f"A name in several files was taken as one person: {listed(several, 3)}."
+        )
 
 
 def told_apart(blocks: list[pd.DataFrame]) -> bool:
     """Whether some column has one value in each block, and not the same one in all."""
-    values = ([set(distinct(x[name].dropna())[1]) for x in blocks] for name in blocks[0])
+    labels = [name for name in blocks[0] if not re.search("date|time", name, re.IGNORECASE)]
+    values = ([set(distinct(x[name].dropna())[1]) for x in blocks] for name in labels)
     return any({len(x) for x in each} == {1} and len(set.union(*each)) > 1 for each in values)
 
 

@@ -20,18 +20,23 @@ class Request:
     """The user's `column` and `sheet` options, and the files for which each thing was decided.
 
     The `rules` say which names may be roles, by which a header or a table is known. The columns in
-    `numeric` are wanted as numbers.
+    `numeric` are wanted as numbers, and formulas have `mentioned` some names. A `wide` table's
+    header may hold numbers. `codes` are filled in with the number behind each label of a column.
     """
 
     column: Mapping[str, str]
     sheet: Sequence[str] = ()
     rules: Rules = field(default_factory=Rules)
     numeric: Sequence[str] = ()
+    mentioned: Sequence[str] = ()
+    wide: bool = False
+    codes: dict[str, dict[str, float]] = field(default_factory=dict)
     decided: dict[str, list[str]] = field(default_factory=dict)
 
     def names(self, name: str) -> bool:
         """Whether the user named this column."""
-        return any(meant([name], wanted) for wanted in self.column.values())
+        wanted = [*self.column.values(), *(x for x in self.mentioned if not x[0].isdigit())]
+        return any(meant([name], x) for x in wanted)
 
     def knows(self, name: str) -> bool:
         """Whether a column of this name would take a role."""

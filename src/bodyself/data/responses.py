@@ -1,6 +1,7 @@
 """The responses of a table, and the rows that have none."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,6 @@ from bodyself.data.record import Reading
 from bodyself.data.rules import Rule
 from bodyself.data.selection import leave_out
 from bodyself.errors import InputError
-
-ABORTED = 3  # rows
 
 
 def decode_answers(
@@ -65,15 +64,19 @@ def _is_empty(table: pd.DataFrame, role: str, rule: Rule) -> np.ndarray:
     return np.array([key(cell) in missing for cell in cells])[codes]
 
 
+def is_aborted(rows: Any, most: int) -> Any:
+    """Whether a file is as short as a session that ended before it saved any answer."""
+    return rows <= min(3, most / 4)
+
+
 def refuse_files_without(
     table: pd.DataFrame, responses: Mapping[str, Rule], roles: list[dict[str, str]]
 ) -> None:
     """All of a file that lacks the responses would pass for trials that were not answered."""
     headers = [name for each in roles for role, name in each.items() if role in responses]
     lacking = np.array([each.keys().isdisjoint(responses) for each in roles])[table.index.codes[0]]
-    # A session that was aborted in its first trials has saved no answer yet.
     rows = np.bincount(table.index.codes[0])
-    lacking &= rows[table.index.codes[0]] > min(ABORTED, rows.max() / 4)
+    lacking &= ~is_aborted(rows[table.index.codes[0]], rows.max())
     if headers and lacking.any():
         raise InputError(
             f"{table.index[int(lacking.argmax())][0]} has no column of responses such as "

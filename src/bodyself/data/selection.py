@@ -46,12 +46,15 @@ def without_totals(table: pd.DataFrame, people: list[str], reading: Reading) -> 
         totals |= np.array([bool(_TOTAL.fullmatch(cell)) for cell in cells], bool)[codes]
         if totals[-4:].any():  # Initials such as SD are a person's, except below a mean.
             totals[-4:] |= np.isin(codes, [at for at, x in enumerate(cells) if x in _SPREADS])[-4:]
-    values = table.select_dtypes("number").to_numpy(float, na_value=np.nan)
-    if len(table) > 5 and not totals.any():
-        sums = (values[-1] == np.nansum(values[:-1], axis=0)) & (
-            values[-1] > np.fmax.reduce(values[:-1])
+    if len(table) > 3 and not totals.any():
+        values = table.select_dtypes("number").to_numpy(float, na_value=np.nan)
+        above, last = values[:-1], values[-1]
+        sums = (last == np.nansum(above, axis=0)) & (last > np.fmax.reduce(above))
+        # Two sums may be chance, but not with a number of trials among them, or a missing label.
+        unlike = (
+            (table.iloc[-1].isna() & table.iloc[-3:-1].notna().all()).any() if sums.any() else 0
         )
-        totals[-1] = sums.sum() > 1
+        totals[-1] = sums.sum() > 1 and (unlike or (above[:, sums] == above[0, sums]).all(0).any())
     return leave_out(table, totals, "a total of other rows", reading) if totals.any() else table
 
 

@@ -1,8 +1,10 @@
 """Files or a DataFrame as tables under their own headers, in the shape that the options ask for."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -15,7 +17,8 @@ from bodyself.data.patterns import added, in_paths, lengthened, long_rows
 from bodyself.data.people import has_unnamed_labels
 from bodyself.data.record import Reading
 from bodyself.data.request import NoTableError, Request
-from bodyself.data.roles import DECLINED, meant, unused
+from bodyself.data.responses import is_aborted
+from bodyself.data.roles import DECLINED, assign, meant, unused
 from bodyself.data.rules import ALWAYS, Rule, Rules
 from bodyself.data.selection import wanted_values, without_blanks, without_totals
 from bodyself.errors import InputError, unknown
@@ -64,7 +67,11 @@ def load(
     }
     chosen = options.get("column", {}).items()
     column = {rules.spelt(x): DECLINED if y is None else str(y).strip() for x, y in chosen}
-    request = Request(column, wanted_values(options.get("sheet")), Rules(plain), numeric)
+    mentioned = re.findall(
+        r"(?<=`)[^`]+(?=`)|[\w.]+", " ".join(options.get("compute", {}).values())
+    )
+    sheet = wanted_values(options.get("sheet"))
+    request = Request(column, sheet, Rules(plain), numeric, mentioned, "wide" in options)
     reading = Reading(repeated=isinstance(data, pd.DataFrame) and list(data.index.names) == INDEX)
     if isinstance(data, pd.DataFrame):
         parts = [Part(_indexed(data))]
@@ -78,7 +85,7 @@ def load(
             header[unused(name, header)] = None
         table = without_blanks(part.table.set_axis(list(header), axis="columns"))
         people = [name for name in header if request.role(name) == "participant"]
-        if not people and has_unnamed_labels(table, len(parts) == 1, "wide" in options, request):
+        if not people and has_unnamed_labels(table, len(parts) == 1, request):
             request.note(part.name, "the unnamed first column was taken to name the participants")
             table, people = table.rename(columns={table.columns[0]: "participant"}), ["participant"]
         part.table = without_totals(table, people, reading)
@@ -87,7 +94,7 @@ def load(
     if options.get("wide"):
         _lengthen(parts, options["wide"], request, reading)
     for name, formula in options.get("compute", {}).items():
-        _compute(parts, name, formula, options.get("missing"), request)
+        _compute(parts, name, options, request)
         reading.decided.append(f"{name} was computed as {formula}.")
     parts = _with_trials(parts, request, reading)
     reading.decided[:0] = request.notes()
@@ -144,7 +151,10 @@ def _label(parts: list[Part], pattern: str | None, request: Request, reading: Re
         raise InputError("path= takes columns from the names of files, and a DataFrame has none.")
     whole = [path.absolute().as_posix().removesuffix(".sheet") for path in paths]
     described = bids.describer(request)
-    for part, path, fields in zip(parts, paths, in_paths(pattern or "{}", whole), strict=False):
+    each = in_paths(pattern or "{}", whole)
+    if pattern:
+        reading.decided.append(f"--path was read{_levels([x for x in each if x])}.")
+    for part, path, fields in zip(parts, paths, each, strict=False):
         columns, part.units = described(path)
         own = {name.casefold() for name in part.table}
         columns = {
@@ -169,39 +179,51 @@ def _lengthen(
     rows, before = long_rows(wide, free), sum(len(part.table) for part in parts)
     for part in parts:
         part.table = lengthened(part.table, rows)
-    labels = pd.DataFrame([labels for labels, _ in rows])
-    reading.labels |= dict.fromkeys(labels, "--wide")
-    levels = "".join(f"; {x} is {listed(labels[x].dropna().unique(), last='or')}" for x in labels)
-    after = sum(len(part.table) for part in parts)
+    reading.labels |= {name: "--wide" for labels, _ in rows for name in labels}
+    after, levels = sum(len(part.table) for part in parts), _levels([x for x, _ in rows])
     reading.decided.append(f"--wide made {after:,} rows of {before:,}{levels}.")
 
 
-def _compute(parts: list[Part], name: str, formula: str, missing: Any, request: Request) -> None:
+def _levels(labels: list[dict[str, str]]) -> str:
+    each = pd.DataFrame(labels).items()
+    return "".join(f"; {name} is {listed(x.dropna().unique(), 6, 'or')}" for name, x in each)
+
+
+def _compute(parts: list[Part], name: str, options: Mapping[str, Any], request: Request) -> None:
     """Each file has its own names and units, and no trial's previous one is in another file."""
+    formula, missing = options["compute"][name], options.get("missing")
+    met: dict[str, bool] = {}
+
+    def column(table: pd.DataFrame, wanted: str) -> pd.Series:
+        found = meant(list(table), wanted) or meant(
+            list(table), request.column.get(wanted, DECLINED)
+        )
+        if len(found) != 1:
+            raise NoTableError(unknown("column", wanted, table.columns))
+        names = {found[0].casefold(), request.role(found[0])}
+        own = missing.items() if isinstance(missing, Mapping) else [(found[0], missing)]
+        codes = [x for key, each in own if key.casefold() in names for x in wanted_values(each)]
+        return operand(table[found[0]], codes, request.codes.get(found[0], {}))
+
     for part in parts:
         table, header = part.table, list(part.table.columns)
-
-        def column(wanted: str, table: pd.DataFrame = table) -> pd.Series:
-            found = meant(list(table), wanted) or meant(list(table), request.column.get(wanted, ""))
-            if len(found) != 1:
-                raise NoTableError(unknown("column", wanted, table.columns))
-            names = {found[0].casefold(), request.role(found[0])}
-            own = missing.items() if isinstance(missing, Mapping) else [(found[0], missing)]
-            codes = [x for key, each in own if key.casefold() in names for x in wanted_values(each)]
-            return operand(table[found[0]], codes)
-
-        roles = {x: request.role(x) for x in header if request.role(x)}
-        people = [x for x in roles if roles[x] == "participant"]
+        chosen = {x: y for x, y in request.column.items() if x == "participant"}
+        people = as_list(
+            assign(header, chosen | {"trials": DECLINED}, Rules(), part.name).get("participant")
+        )
+        people += [x for group in as_list(options.get("between")) for x in meant(header, group)]
+        who = table.groupby(people, sort=False).ngroup() if people else pd.Series(0, table.index)
         # Between its trials, a program may log screens that have neither a stimulus nor an answer.
         telling = [
-            x for x in header if x in formula or (roles.get(x) not in (None, "stimulus", *ALWAYS))
+            x for x in header if x in formula or request.role(x) not in ("", "stimulus", *ALWAYS)
         ]
-        who = table[people[0]].astype("str") if people else pd.Series("", table.index)
         who = who.where(table[telling].notna().any(axis=1) | (not telling)).reset_index(drop=True)
         try:
-            part.table = added(table, {name: computed(formula, column, who)})
+            part.table = added(table, {name: computed(formula, partial(column, table), who, met)})
         except NoTableError as error:
             part.problem = part.problem or f"{part.name}: {error} Check --compute."
+    for asked in (asked for asked, held in met.items() if not held):
+        raise InputError(f"In --compute {name}, {asked} holds in no row. Check its spelling.")
 
 
 def _with_trials(parts: list[Part], request: Request, reading: Reading) -> list[Part]:
@@ -213,7 +235,8 @@ def _with_trials(parts: list[Part], request: Request, reading: Reading) -> list[
     filled = [part for part in parts if len(part.table)]
     if not filled:
         raise InputError(f"{parts[0].name} has no rows under its header.")
-    kept = list(filter(has_role, filled)) or filled
+    kept, most = list(filter(has_role, filled)) or filled, max(len(x.table) for x in filled)
+    kept = [part for part in kept if not (part.problem and is_aborted(len(part.table), most))]
     for part in kept:
         if part.problem:
             raise InputError(part.problem + " To pass it over, give --skip." * (len(kept) > 1))

@@ -66,7 +66,9 @@ class Setup:
 
     def splitting(self, by: Any) -> list[str]:
         """The columns at each of whose levels a participant is a dataset of their own."""
-        named = [*map(str, as_list(by)), *self.record.between, *self.record.within]
+        varied = {column for model in self.models for column in model.varied.values()}
+        named = [*map(str, as_list(by)), *self.record.between]
+        named += [column for column in self.record.within if column not in varied]
         return [x for x in dict.fromkeys(map(self.column, named)) if x != "participant"]
 
 

@@ -1,6 +1,5 @@
 """Reading a table for some models, which may themselves be built from that table."""
 
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -65,8 +64,6 @@ def read_for(
     hints = combined([Rules(CURVE.inputs) if own and all(known) else ANY])
     hinted = combined(own)
     vocabulary = Rules(hinted.inputs, hinted.responses, hints.by_role | dict(hinted.spare))
-    arithmetic = [x for x in options.get("compute", {}).values() if not re.search("['\"]", x)]
-    numeric = [*numeric, *re.findall(r"\w+", " ".join(arithmetic))]
     loaded = load(data, vocabulary, options, numeric)
 
     # A standard measure that the user gives a column or a unit is read, whichever the models are.
