@@ -8,6 +8,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from bodyself.errors import InputError, unknown
+from bodyself.text import listed
 
 READING, MODEL, SIMULATING = "Reading the table", "Changing the model", "Simulating"
 
@@ -142,8 +143,14 @@ def _level(level: Any) -> str:
     return "" if isinstance(level, Real) and 0 < float(level) < 1 else "between 0 and 1, as 0.75 is"
 
 
-def _axis(axis: Any) -> str:
-    return "" if axis in ("linear", "log") else "linear or log"
+def _one_of(*choices: str) -> Callable[[Any], str]:
+    return lambda given: "" if given in choices else listed(choices, last="or")
+
+
+def _scale(given: Any) -> str:
+    ends = as_list(given)
+    whole = len(ends) == 2 and all(isinstance(end, Integral) for end in ends)
+    return "" if whole and ends[0] < ends[1] else "a low and then a high whole number"
 
 
 def _text(*given: Any) -> str:
@@ -184,6 +191,8 @@ _ALL = [
     Option("within", "COLUMN", "Like --by, for the same people, whatever it is called.", READING),
 
     _named("vary", "PARAMETER=COLUMN", "One fit, with a value for each level.", MODEL),
+    _named("trend", "PARAMETER=COLUMN", "It changes linearly with a number, such as the trial's.",
+           MODEL, gathered=True, check=_texts),
     _numbers("fix", "NAME=VALUE", "Hold a parameter at a value.", MODEL),
     _lists("free", "NAME", "Estimate a parameter that is fixed.", MODEL),
     _named("prior", "NAME=PRIOR", "Such as offset='Normal(0, 1)'.", MODEL),
@@ -191,7 +200,11 @@ _ALL = [
     _once("level", "P", "How far up a curve its threshold is (default 0.5).", MODEL,
           value=_finite, check=_level),
     _once("axis", "linear|log", "A curve's axis (default: as the stimuli are spaced).", MODEL,
-          check=_axis),
+          check=_one_of("linear", "log")),
+    Option("scale", "LOW:HIGH", "The ends of a scale of whole numbers (default: those used).",
+           MODEL, separator=":", value=int, check=_scale),
+    _once("strategy", "NAME", "How cue-bci decides: averaging (default), selection or matching.",
+          MODEL, check=_one_of("averaging", "selection", "matching")),
 
     _once("like", "DIR", "Observers like a saved fit's.", SIMULATING),
     _named("range", "NAME=LOW:HIGH", "Keep observers within this range.", SIMULATING,
@@ -206,6 +219,8 @@ _ALL = [
     Option("covariate", "COLUMN", "Relate each quantity to this trait of the people."),
     Option("pool", "", "Fit the population, which gives a group's contrasts. That is the default.",
            usually_on=True),
+    _once("along", "COLUMN", "The figures' horizontal axis: an input, or a column of --by."),
+    Option("pointwise", "", "Keep each trial's log likelihood with the draws, as az.loo needs."),
     _whole("datasets", "People to simulate a model (default 200).", 10, 1_000_000),
     _numbers("effect", "NAME=SIZE", "The true change in a parameter or derived quantity."),
     _once("effect_sd", "SD", "How much it varies between people (default 0).", value=_finite),

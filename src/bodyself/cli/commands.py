@@ -71,7 +71,7 @@ def _analyse(name: str, result: str, arguments: list[Any], options: Typed, *, of
     return found
 
 
-@command("models", "by", "covariate", "pool", "out", "seed", READING, MODEL)
+@command("models", "by", "covariate", "pool", "along", "pointwise", "out", "seed", READING, MODEL)
 def fit(data: Data, /, *, options: Typed) -> None:
     """Fit models to each participant, compare them, and summarise the findings."""
     _analyse("fit", "fitting.study:Study", [data], options)

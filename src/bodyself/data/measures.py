@@ -19,6 +19,10 @@ def measure(
 ) -> None:
     """Convert a column in place, from the unit `given`, or else that in each file's header."""
     values, factor = numbers(table, role), factors(rule.unit)
+    if not rule.unit and not given and (units := list(dict.fromkeys(filter(None, headers)))):
+        # A column in any unit still has one. Files that differ are brought to the first's.
+        factor, reading.units[role] = factors(units[0]) if units[1:] else {}, symbol(units[0])
+        reading.units_from[role] = "the header or sidecar"
     if rule.linear and "db" in (name := reading.source(role)).casefold():
         raise InputError(
             f"The column {name!r} seems to hold decibels, but the model needs amplitudes. "
@@ -47,7 +51,9 @@ def measure(
     scale = np.array([factor.get(unit, 1.0) for unit in stated])[table.index.codes[0]]
     # Rounded so that 0.083 s and 83 ms are the same number, and pool. Adding 0 turns -0 into 0.
     table[role] = np.round(values * scale, 9) + 0.0
-    reading.units[role], reading.units_from[role] = ", ".join(sorted(set(stated) - {""})), origin
+    if rule.unit:
+        reading.units[role] = ", ".join(sorted(set(stated) - {""}))
+    reading.units_from[role] = origin
 
 
 def _refuse_unusual(

@@ -30,7 +30,7 @@ class Rule:
     choice has `levels`, and the model gives a distribution over 0 to K - 1 in their order.
     """
 
-    kind: Literal["continuous", "yes/no", "ordered", "choice"] = "continuous"
+    kind: Literal["continuous", "yes/no", "ordered", "choice", "rated"] = "continuous"
     unit: str = ""
     default: float | None = None
     _: KW_ONLY

@@ -44,7 +44,7 @@ def rejected(
     surprise = -2 * np.log(checks["predictive_p"].clip(lower=0.5 / CHECKED))
     levels = [checks[name] for name in by] or np.zeros(len(checks))
     found = [chdtrc(2 * len(x), x.sum()) for _, x in surprise.groupby(levels)]
-    for name, about in layout.described().items():
+    for name, about in layout.described(layout.along).items():
         rows = predictions[predictions["response"] == name]
         if layout.responses[name].pools and about["along"] and len(rows):
             conditions = [

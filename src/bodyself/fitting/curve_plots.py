@@ -11,6 +11,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from bodyself.fitting.condition_plots import condition_panels
 from bodyself.fitting.series import Series, response_series
 from bodyself.fitting.study_data import FitRun
 from bodyself.output.style import DASHES, FAINT, colour, label_axes, new_figure, plain
@@ -39,11 +40,16 @@ def curves_figure(
         figure.suptitle("There are no fitted curves to show.")
         return figure
 
-    figure = new_figure(12, sum(heights) * len(responses))
-    ratios = heights * len(responses)
+    ratios = [x for name in responses for x in (heights if run.responses[name]["along"] else [4.6])]
+    figure = new_figure(12, sum(ratios))
     parts = iter(figure.subfigures(len(ratios), squeeze=False, height_ratios=ratios).flat)
     for response in responses:
         series = response_series(predictions, curves, response, run.by, run.responses[response])
+        if not series.x_label:
+            # A fit that only measures adds nothing to the data, and with few it is the prior's.
+            fitted = [name for name in leading if not run.models[name].descriptive]
+            condition_panels(next(parts), series, fitted)
+            continue
         _group_panels(next(parts), series, models)
         if len(people) > 1:
             plot_participants(next(parts).subplots(), series, leading, people)
@@ -64,8 +70,6 @@ def plot_group(axes: Axes, series: Series, model: str) -> Axes:
         axes.set_xscale("log")
         axes.set_xticks(list(series.log_ticks), list(series.log_ticks.values()))
         axes.set_xticks([], minor=True)
-    if not series.x_label:
-        axes.set_xticks([])
     label_axes(axes, x=series.x_label, y=series.y_label, title=model)
     return axes
 
@@ -124,8 +128,6 @@ def plot_participants(
             ticks, labels = np.log(few), [series.log_ticks[tick] for tick in few]
         places = np.arange(count)[:, None] + FILL[side] * (ticks - low[side]) / (high - low)[side]
         axis.set_ticks(places.ravel(), labels * count, fontsize="small")
-    if not series.x_label:
-        axes.set_xticks([])
     axes.set(xlim=(0, across), ylim=(0, down))
     axes.tick_params(color=FAINT)
     axes.spines[:].set_visible(False)

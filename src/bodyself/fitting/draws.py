@@ -1,32 +1,82 @@
 """Posterior draws as netCDF, in the layout that ArviZ reads."""
 
+import math
 import re
 from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote, unquote
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 # In netCDF a slash separates groups, a space separates the names of coordinates, no name may hold
 # a control character, and any text ends at a null.
 _IN_NAMES = re.compile(r"[%/\s\x00-\x1f\x7f]")
 _IN_LABELS = re.compile(r"\x00|%(?=[0-9A-Fa-f]{2})")
+POINTWISE, OBSERVATION = "log_likelihood:", "observation"
+SPARSEST = 20  # cells for each dataset. Levels that hardly anyone shares would need more.
 
 
 def write_draws(draws: xr.Dataset, path: Path) -> None:
-    """Write `draws` as the group `posterior`."""
-    draws = _recode(draws, _escaping(_IN_NAMES), _escaping(_IN_LABELS))
+    """Write the group `posterior`, by participant and condition, and any `log_likelihood`."""
+    groups = {"posterior": _by_participant(draws.drop_dims(OBSERVATION, errors="ignore"))}
+    if OBSERVATION in draws.dims:
+        own = draws.drop_dims("table")
+        groups["log_likelihood"] = own.rename(
+            {x: str(x).removeprefix(POINTWISE) for x in own.variables}
+        )
+    escapes = _escaping(_IN_NAMES), _escaping(_IN_LABELS)
+    tree = xr.DataTree.from_dict({name: _recode(x, *escapes) for name, x in groups.items()})
     # Through memory, because HDF5 does not fail cleanly on a full disk.
     buffer = BytesIO()
-    draws.to_netcdf(buffer, group="posterior", engine="h5netcdf")
+    tree.to_netcdf(buffer, engine="h5netcdf")
     path.write_bytes(buffer.getvalue())
 
 
 def read_draws(path: Path) -> xr.Dataset:
     """Read what `write_draws` wrote."""
-    return _recode(xr.load_dataset(path, group="posterior", engine="h5netcdf"), unquote, unquote)
+    with xr.open_datatree(path, engine="h5netcdf") as tree:
+        groups = {
+            name: _recode(x.to_dataset().load(), unquote, unquote)
+            for name, x in tree.children.items()
+        }
+    draws = groups["posterior"]
+    if "table" not in draws.dims:
+        number = draws["table"]
+        places = np.argwhere(number.to_numpy() >= 0)
+        places = places[np.argsort(number.to_numpy()[tuple(places.T)])]
+        picks = {
+            dim: xr.Variable("table", at) for dim, at in zip(number.dims, places.T, strict=True)
+        }
+        draws = draws.drop_vars("table").isel(picks).assign_coords(table=np.arange(len(places)))
+    if (own := groups.get("log_likelihood")) is not None:
+        named = [x for x in own.variables if x not in own.dims]
+        draws = draws.merge(own.rename({x: f"{POINTWISE}{x}" for x in named}))
+    return draws
+
+
+def _by_participant(draws: xr.Dataset) -> xr.Dataset:
+    """With dimensions for the participant and the within-person columns, in place of `table`.
+
+    That stays as a coordinate, and is -1 where a person lacks a condition.
+    """
+    labels = pd.DataFrame({x: y for x, y in draws.coords.items() if y.dims == ("table",) != (x,)})
+    people = labels.groupby("participant", sort=False)
+    between = [x for x in labels if x != "participant" and people[x].nunique().max() == 1]
+    factors = {x: pd.factorize(labels[x]) for x in labels.columns.drop(between)}
+    shape = [len(levels) for _, levels in factors.values()]
+    if math.prod(shape) > SPARSEST * len(labels):
+        return draws
+    number = xr.Variable(list(factors), np.full(shape, -1))
+    number.data[tuple(codes for codes, _ in factors.values())] = np.arange(len(labels))
+    values = draws.drop_vars(["table", *labels], errors="ignore")
+    values = values.isel(table=number, missing_dims="ignore").where(number >= 0)
+    coordinates: dict[Any, Any] = {x: levels.to_numpy(object) for x, (_, levels) in factors.items()}
+    coordinates |= {x: ("participant", people[x].first().to_numpy(object)) for x in between}
+    return values.assign_coords(coordinates | {"table": number})
 
 
 def _escaping(pattern: re.Pattern[str]) -> Callable[[str], str]:
@@ -43,4 +93,4 @@ def _recode(
         if x.dtype.kind in "OUT"
     }
     names = {key: name(key) for key in map(str, draws.variables) if name(key) != key}
-    return draws.assign_coords(labels).rename_vars(names)
+    return draws.assign_coords(labels).rename(names)

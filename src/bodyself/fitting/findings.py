@@ -39,6 +39,7 @@ def headlines(
         for name, about in run.models[model].derived.items()
         if about.restates
     ]
+    restating += [(model, name) for model in models for name in run.models[model].nuisances]
     own = pd.MultiIndex.from_frame(table[["model", "parameter"]])
     rows = table[table["model"].isin(models) & ~own.isin(restating)]
     asked = [rows[name].fillna("") for name in question] or [np.zeros(len(rows))]

@@ -17,6 +17,7 @@ from bodyself.fitting.comparison import compare, leading_models
 from bodyself.fitting.covariates import read_covariates
 from bodyself.fitting.group_results import POOLED, Answer, answer
 from bodyself.fitting.individual_results import Rows, fit_model, observe, result_tables
+from bodyself.fitting.pointwise import log_likelihoods, observations
 from bodyself.fitting.predictions import Layout
 from bodyself.fitting.study import Study
 from bodyself.fitting.study_data import FitRun, FittedModel, LeftOut
@@ -39,6 +40,8 @@ def fit(
     by: str | Sequence[str] | None = None,
     covariate: str | Sequence[str] | None = None,
     pool: bool = True,
+    along: str | None = None,
+    pointwise: bool = False,
     seed: int = 0,
     progress: Progress | None = None,
     **options: Any,
@@ -53,19 +56,21 @@ def fit(
         covariate: Columns with one number for each participant, to relate each quantity to.
         pool: Fit the population, which gives the contrasts of a group. Without it, there are the
             individual fits and their comparison.
+        along: The figures' horizontal axis: an input of the models, or one of `by`.
+        pointwise: Keep each trial's log likelihood with the draws, as ArviZ's `loo` needs.
         seed: The same seed gives the same numbers.
         progress: Called with a label, the work done and the work in all.
-        **options: `column`, `where`, `yes`, `no` and `unit` say how to read the table. `vary`
-            (`{parameter: column}`), `fix`, `free` and `prior` reshape the models. `set` gives an
-            input that the table lacks.
+        **options: Those of `read`. `vary` and `trend` (`{parameter: column}`), `fix`, `free` and
+            `prior` reshape the models. `set` gives an input that the table lacks.
     """
     check(seed=seed)
-    setup = prepare(data, as_list(models), options, list(map(str, as_list(covariate))))
+    setup = prepare(data, as_list(models), options, list(map(str, as_list(covariate))), by)
     columns = setup.splitting(by)
     _refuse_idle_options(setup, columns, options)
     cohort = Cohort.of(setup, columns)
     reading = setup.reading
-    layout = Layout.of(setup.models, cohort, list(reading["roles"]))
+    layout = Layout.of(setup.models, cohort, list(reading["roles"]), along and setup.column(along))
+    answers = observations(cohort, setup.models) if pointwise else {}
     observed, count = observe(cohort, layout), len(cohort.datasets)
 
     covariates = read_covariates(setup, as_list(covariate))
@@ -96,7 +101,9 @@ def fit(
     for model in setup.models:
         rows, part, group = fitted.pop(model.name), parts[model.name], Answer()
         if "predictions" in part:
-            misfits[model.name] = rejected(part["fits"], part["predictions"], columns, layout)
+            misfits[model.name] = not model.descriptive and rejected(
+                part["fits"], part["predictions"], columns, layout
+            )
             if pool or cohort.datasets["participant"].nunique() == 1:
                 report(f"Fitting the population of {model.name}", steps)
                 verdicts = {"rejected": misfits[model.name], "leading": model.name in leading}
@@ -105,7 +112,7 @@ def fit(
         if pool:
             part["parameters"][list(POOLED)] = group.beside(rows)
         left_out += group.left_out
-        draws |= _stacked(model, rows)
+        draws |= _stacked(model, rows) | (log_likelihoods(model, cohort, rows) if pointwise else {})
     names = ("parameters", "predictions", "curves", "contrasts", "population")
     tables = {name: _joined(parts, name) for name in names}
     # In `draws.nc`, the dimension of datasets is called `table`.
@@ -114,7 +121,14 @@ def fit(
     run = FitRun(
         libraries=versions(),
         seed=int(seed),
-        options=plain_options({"models": [model.name for model in setup.models], **options}),
+        options=plain_options(
+            {
+                "models": [model.name for model in setup.models],
+                **options,
+                "along": along,
+                "pointwise": bool(pointwise) or None,
+            }
+        ),
         call=as_named(data, as_list(models)),
         by=columns,
         covariates=list(covariates),
@@ -129,10 +143,14 @@ def fit(
             )
             for model in setup.models
         },
-        responses=layout.described(),
+        responses=layout.described(layout.axis),
     )
     return Study(
-        fits, **tables, comparison=comparison, draws=xr.Dataset(draws, coordinates), run=run
+        fits,
+        **tables,
+        comparison=comparison,
+        draws=xr.Dataset(draws, coordinates | answers),
+        run=run,
     )
 
 

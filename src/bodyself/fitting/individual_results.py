@@ -12,7 +12,7 @@ from bodyself.data.pooling import Trials
 from bodyself.fitting.checks import MISFIT, MISFIT_MESSAGE, judged
 from bodyself.fitting.predictions import Layout, Observed, predicted
 from bodyself.inference.estimates import Quantities, estimates, quantities
-from bodyself.inference.individual import DRAWS, Fit, fit_datasets
+from bodyself.inference.individual import DRAWS, NOT_SOUGHT, SHARED, Fit, fit_datasets
 from bodyself.inference.target import Target
 from bodyself.model import Model
 from bodyself.model.formula import Formula
@@ -31,6 +31,7 @@ class Rows:
     predictions: list[Arrays] = field(default_factory=list)
     curves: list[Arrays] = field(default_factory=list)
     quantities: Quantities | None = None
+    points: np.ndarray | None = None  # the posterior's own draws, before any widening
 
     @property
     def draws(self) -> Arrays:
@@ -80,7 +81,8 @@ def fit_model(
         )
 
     rows: dict[int, Rows] = {}
-    for batch in fit_datasets(target, trials, seed, maximum=model.identified):
+    no_maximum = SHARED if model.shares_parameters else "" if model.identified else NOT_SOUGHT
+    for batch in fit_datasets(target, trials, seed, no_maximum):
         rows.update(in_threads(describe, batch))
         known.clear()
         progress(len(rows))
@@ -130,6 +132,7 @@ def _rows(
         [own.rows for own in foreseen],
         [own.curves for own in foreseen],
         posterior,
+        fit.draws,
     )
 
 

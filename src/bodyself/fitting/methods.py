@@ -21,7 +21,7 @@ def methods(study: StudyData) -> str:
     group = run.group_methods
     if group is None:
         group = _comparison(study.comparison) + _population(study.population, run)
-        group += _contrasts(contrasts)
+        group += _contrasts(contrasts, run)
     return " ".join(
         [
             f"We fitted the model{'s' * (len(names) > 1)} {listed(names, len(names))} to {trials} "
@@ -55,6 +55,7 @@ def _choices(run: FitRun) -> list[str]:
     for option, form, sentence in [
         ("where", "{} was {}", "Only trials in which {} were used."),
         ("vary", "{} for each level of {}", "We estimated {}."),
+        ("trend", "{} change linearly with {}", "We let {}, on the unconstrained scale."),
         ("fix", "{} at {}", "We fixed {}."),
         ("set", "{} to {}", "We set {}."),
         ("prior", "{} ~ {}", "We chose the priors {}."),
@@ -132,14 +133,16 @@ def _population(population: pd.DataFrame, run: FitRun) -> list[str]:
     return sentences + left_out(run, list(fitted))
 
 
-def _contrasts(contrasts: pd.DataFrame) -> list[str]:
+def _contrasts(contrasts: pd.DataFrame, run: FitRun) -> list[str]:
     if contrasts.empty:
         return []
     if (contrasts["method"] == "individual").all():
         return ["Conditions were compared draw by draw within the participant."]
     traits, sentences = contrasts["kind"] == "covariate", []
     if not traits.all():
-        sentences.append("Contrasts are differences between typical participants.")
+        averaged = all(run.models[name].descriptive for name in contrasts["model"])
+        between = "averages over participants" if averaged else "typical participants"
+        sentences.append(f"Contrasts are differences between {between}.")
     if traits.any():
         names = listed(contrasts.loc[traits, "column"].unique())
         sentences.append(f"The means depended linearly on {names}, centred within groups.")

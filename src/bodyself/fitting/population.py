@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
 import jax
 import numpy as np
 from jax import Array
-from scipy.special import betaln, logit
+from scipy.special import betaln, logit, ndtri
 
 from bodyself.data.pooling import Given, Trials
 from bodyself.fitting.conditions import Conditions, Measured
@@ -19,7 +19,7 @@ from bodyself.inference.structure import Hierarchy, Slot
 from bodyself.inference.target import Dataset, Target, log_likelihood, log_terms
 from bodyself.model import Model
 from bodyself.model.formula import Formula
-from bodyself.model.priors import bounds, centre_and_scale
+from bodyself.model.priors import centre_and_scale, scale_of
 from bodyself.responses import Response
 from bodyself.runtime import Arrays
 from bodyself.runtime.batches import padded
@@ -99,7 +99,18 @@ def fit_population(
         return {name: x.reshape(points.shape[:-1]) for name, x in found.items()}
 
     means, designs = by_dataset(hierarchy.typical(draws.coefficients)), _designs(trials, conditions)
-    typical = {(g, r): at(means[:, :, g, r], design) for (g, r), design in designs.items()}
+    spreads = by_dataset(hierarchy.spreads(draws.sds))
+
+    def in_group(g: int, r: int, points: np.ndarray, design: Trials) -> Arrays:
+        """At points of chains × draws × ..., or as the average of the people about them."""
+        if not (model.descriptive and model.derive):
+            return at(points, design)
+        sds = spreads[:, :, g, r].reshape(*points.shape[:2], *[1] * (points.ndim - 2), -1)
+        people = at(points[..., None, :] + sds * _people(target.dimensions), design)
+        averages = {name: x.mean(-1) for name, x in people.items() if name not in model.parameters}
+        return {**at(points, design), **averages}
+
+    typical = {(g, r): in_group(g, r, means[:, :, g, r], x) for (g, r), x in designs.items()}
     before = {place: at(prior[:1024], design) for place, design in designs.items()}
     found = {
         quantity: Estimate(_gathered(typical, own), _gathered(before, own))
@@ -108,7 +119,6 @@ def fit_population(
     if not draws.values.size:
         return found
 
-    spreads = by_dataset(hierarchy.spreads(draws.sds))
     trends = by_dataset(hierarchy.trends(draws.coefficients))
     values = by_dataset(np.concatenate(draws.values))
     by_number = {int(x): values[:, *place] for place, x in np.ndenumerate(conditions.datasets)}
@@ -120,7 +130,7 @@ def fit_population(
         middle, steps = means[:, :, g, r, None], spreads[:, :, g, r, None]
         ranges = _changes(at, design, middle, 2 * steps * np.eye(target.dimensions))
         sds[g, r] = {name: np.linalg.norm(x, axis=-1) / 2 for name, x in ranges.items()}
-        slopes[g, r] = _changes(at, design, middle, trends[..., r, :])
+        slopes[g, r] = _changes(partial(in_group, g, r), design, middle, trends[..., r, :])
         sds[g, r] |= {name: steps[..., 0, i] for i, name in enumerate(model.free_names)}
     for quantity, own in request.measured.items():
         details = Details(
@@ -132,6 +142,15 @@ def fit_population(
         )
         found[quantity] = replace(found[quantity], details=details)
     return found
+
+
+def _people(dimensions: int, count: int = 16) -> np.ndarray:
+    """Standard normal points in mirrored pairs, evenly spread along each axis, with an SD of 1."""
+    steps, random = ndtri((np.arange(count // 2) + 0.5) / count), np.random.default_rng(0)
+    half = np.array(
+        [random.permutation(steps) * random.choice([-1, 1], len(steps)) for _ in range(dimensions)]
+    )
+    return np.hstack([half, -half]).T / np.sqrt(np.mean(steps**2))
 
 
 def _slots(model: Model, prior: np.ndarray, conditions: Conditions) -> list[Slot]:
@@ -230,4 +249,4 @@ def _gathered(found: Mapping[tuple[int, int], Arrays], own: Measured) -> np.ndar
 def _scale(model: Model, name: str) -> str:
     if name not in model.parameters:
         return "linear"
-    return ("linear", "log", "logit")[np.isfinite(bounds(model.parameters[name].prior)).sum()]
+    return scale_of(model.parameters[name].prior)

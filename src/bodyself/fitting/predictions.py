@@ -11,6 +11,7 @@ from jax import Array
 
 from bodyself.data.groups import distinct_rows
 from bodyself.data.pooling import Trials
+from bodyself.errors import unknown
 from bodyself.inference.target import Dataset, Target
 from bodyself.model import Model
 from bodyself.model.formula import Formula
@@ -28,10 +29,16 @@ CHECKED = 250  # draws kept for the predictive check
 
 @dataclass(frozen=True)
 class Layout:
-    """Which responses a study shows, and against which of its inputs."""
+    """Which responses a study shows. Each is checked `along` an input, and plotted on an `axis`.
+
+    Without an axis, the levels of `across` stand side by side.
+    """
 
     responses: Mapping[str, Response]
     along: Mapping[str, str | None]
+    axis: Mapping[str, str | None]
+    across: str | None
+    incidental: Mapping[str, float]  # the inputs that make no conditions, and their centres
     units: Mapping[str, str]
     shown: Sequence[str]  # the inputs, without copies
     copies: Mapping[str, str]
@@ -40,24 +47,36 @@ class Layout:
     logarithmic: Mapping[str, float]  # the inputs on a log axis, and their least positive values
 
     @classmethod
-    def of(cls, models: Sequence[Model], cohort: Cohort, answered: Sequence[str]) -> "Layout":
-        """`answered` are the table's own columns, which settle `detected` against `same`."""
+    def of(
+        cls,
+        models: Sequence[Model],
+        cohort: Cohort,
+        answered: Sequence[str],
+        chosen: str | None = None,
+    ) -> "Layout":
+        """`answered` are the table's own columns, which settle `detected` against `same`.
+
+        The user may have `chosen` the axis.
+        """
         design = cohort.trials.design
         inputs = [name for name in cohort.inputs if name != "cell"]
         copied = {"delay", "stimulus"} <= set(inputs)
         copied = copied and np.array_equal(design["delay"], design["stimulus"])
         copies = {"stimulus": "delay"} if copied else {}
-        ranges = {name: (design[name].min(), design[name].max()) for name in inputs}
+        ranges = {
+            name: (np.fmin.reduce(design[name]), np.fmax.reduce(design[name])) for name in inputs
+        }
+        columns = {name: column for m in models[::-1] for name, column in m.inputs.items()}
+        possible = [x for x in inputs if x not in columns or any(x in m.axes for m in models)]
         responses, along = {}, {}
         for one in cohort.responses:
             alike = [x for x in (one, one.alias()) if x]
             own = next((x for x in alike if x.name in answered), one)
             asked = [model.predicting(one).column.along for model in models]
-            choices = [copies.get(x, x) for x in (*asked, *inputs) if x in inputs]
+            choices = [copies.get(x, x) for x in (*asked, *possible) if x in inputs]
             varying = [x for x in choices if ranges[x][0] < ranges[x][1]]
             responses[own.name], along[own.name] = own, next(iter(varying), None)
-        units = {name: column.unit for m in models[::-1] for name, column in m.inputs.items()}
-        units = {"delay": "ms"} | units
+        units = {"delay": "ms"} | {name: column.unit for name, column in columns.items()}
         cells = pd.DataFrame(max((m.cells for m in models), key=lambda cells: len(cells[0])))
         shown = [name for name in inputs if name not in copies]
         axes = [m.settings["log_axis"] for m in models if "log_axis" in m.settings]
@@ -65,7 +84,31 @@ class Layout:
         if axes and all(axes) and "stimulus" in inputs and ranges["stimulus"][1] > 0:
             least = design["stimulus"][design["stimulus"] > 0].min()
             logarithmic = {copies.get("stimulus", "stimulus"): least}
-        return cls(responses, along, units, shown, copies, ranges, cells.astype("str"), logarithmic)
+        conditions = [*cohort.datasets.columns[1:], *cells, *set(shown) - set(possible)]
+        if chosen and chosen not in (*shown, *conditions):
+            raise unknown("input or condition to plot along called", chosen, [*shown, *conditions])
+        axis = dict.fromkeys(along, chosen if chosen in possible else None) if chosen else along
+        within = (
+            x
+            for x in conditions
+            if x not in cohort.datasets
+            or cohort.datasets.duplicated(cohort.datasets.columns.drop(x)).any()
+        )
+        across = chosen or next(within, None)
+        incidental = {name: x.empty or 0.0 for name, x in columns.items() if x.incidental}
+        return cls(
+            responses,
+            along,
+            axis,
+            across,
+            incidental,
+            units,
+            shown,
+            copies,
+            ranges,
+            cells.astype("str"),
+            logarithmic,
+        )
 
     def line(self, name: str) -> np.ndarray:
         """The values of an input at which curves are drawn."""
@@ -74,19 +117,21 @@ class Layout:
             return np.geomspace(self.logarithmic[name], high, GRID)
         return np.linspace(low, high, GRID)
 
-    def described(self) -> dict[str, dict[str, Any]]:
+    def described(self, axes: Mapping[str, str | None]) -> dict[str, dict[str, Any]]:
         varying = [name for name in self.shown if self.ranges[name][0] < self.ranges[name][1]]
+        conditions = [x for x in dict.fromkeys([*varying, *self.cells]) if x not in self.incidental]
         return {
             name: {
                 "kind": one.column.kind,
                 "unit": one.column.unit,
-                "along": self.along[name],
-                "along_unit": self.units.get(self.along[name] or "", ""),
-                "along_scale": "log" if self.along[name] in self.logarithmic else "linear",
-                "conditions": [
-                    x for x in dict.fromkeys([*varying, *self.cells]) if x != self.along[name]
-                ],
+                "along": axes[name],
+                "along_unit": self.units.get(axes[name] or "", ""),
+                "along_scale": "log" if axes[name] in self.logarithmic else "linear",
+                "across": self.across,
+                "conditions": [x for x in conditions if x != axes[name]],
                 "levels": [level for level in one.parts.values() if level],
+                "scores": one.scores,
+                "scored": one.scored,
             }
             for name, one in self.responses.items()
         }
@@ -114,14 +159,23 @@ class Observed(Summary):
         row, example = distinct_rows(list(trials.design.values()))
         design = {name: x[example] for name, x in trials.design.items()}
         counts = np.bincount(row, given.counts)
-        bins = condition = np.arange(len(counts))
+        axis = layout.axis[response.name]
+
+        def conditions(name: str | None) -> tuple[np.ndarray, np.ndarray, list[str]]:
+            """The rows' conditions as an input moves, a row of each, and the input's names."""
+            moving = [x for x in design if layout.copies.get(x, x) == name]
+            held = [x for key, x in design.items() if key not in (*moving, *layout.incidental)]
+            return *distinct_rows(held), moving
+
         grid = {name: x[:0] for name, x in design.items()}
-        if along is not None:
-            moving = [along, *(copy for copy, name in layout.copies.items() if name == along)]
-            condition, example = distinct_rows([x for k, x in design.items() if k not in moving])
+        if axis is not None:
+            condition, example, moving = conditions(axis)
             frequent = np.argsort(-np.bincount(condition, counts), stable=True)[:MOST_CURVES]
             grid = {k: np.repeat(x[example[np.sort(frequent)]], GRID) for k, x in design.items()}
-            grid |= dict.fromkeys(moving, np.tile(layout.line(along), len(frequent)))
+            grid |= {name: np.full(len(grid[name]), x) for name, x in layout.incidental.items()}
+            grid |= dict.fromkeys(moving, np.tile(layout.line(axis), len(frequent)))
+        bins = condition = conditions(along)[0]
+        if along is not None:
             bins, _ = distinct_rows([condition, binned(design[along], counts)])
         means = {part: np.bincount(row, x) / counts for part, x in response.totals(given).items()}
         return [

@@ -87,6 +87,10 @@ def _curves(series: Sequence[Series], alone: bool, png: bytes | None) -> list[st
         else "Dots are the group's mean ± its standard error, and lines the mean of the "
         "participants' fitted curves."
     )
+    if not any(each.x_label for each in series):
+        key = (
+            "Small dots are each participant's means, joined by a line; black ones are the group's."
+        )
     remarks = [f"For {each.y_label}: {each.remark}." for each in series if each.remark]
     plotted = listed(each.y_label for each in series)
     return [note(" ".join([key, *remarks])), image(png, f"Observed and fitted {plotted}")]

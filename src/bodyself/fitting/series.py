@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bodyself.data.groups import natural
+from bodyself.options import as_list
 from bodyself.output.style import COLOURS, level_names, with_unit
 from bodyself.responses import KINDS
 
@@ -27,6 +29,8 @@ class Series:
         yes_no: Whether `y` is a proportion.
         log_ticks: On a log axis, the label at each tick. There, a stimulus of 0 stands at a tick
             of its own, left of the others. Empty for a linear axis.
+        levels: The value of each column in each condition. The last column changes fastest.
+        shares: `model, condition, answer, observed, predicted`, if `y` is a mean over answers.
     """
 
     points: pd.DataFrame
@@ -37,6 +41,8 @@ class Series:
     remark: str
     yes_no: bool
     log_ticks: dict[float, str]
+    levels: pd.DataFrame
+    shares: pd.DataFrame | None
 
     def group_points(self) -> pd.DataFrame:
         """`condition, x, y, error`: the mean over participants, with its standard error."""
@@ -57,24 +63,35 @@ def response_series(
 ) -> Series:
     """What to draw for `response`, which `about` describes as `Layout.described` does."""
     along = about["along"]
-    predictions = predictions[predictions["response"] == response]
+    predictions, curves = (x[x["response"] == response] for x in (predictions, curves))
+    by_answer, scores = (
+        predictions,
+        dict(zip(about.get("levels", ()), about.get("scores", ()), strict=False)),
+    )
+    if scores:
+        predictions, curves = (_scored(x, response, scores) for x in (predictions, curves))
     # Every model's rows repeat the same observations.
     first = predictions.groupby(["participant", *by], dropna=False)["model"].transform("first")
     observed = predictions[predictions["model"] == first].dropna(subset="observed")
-    fitted = curves[curves["response"] == response] if along else predictions
+    fitted = curves if along else predictions
 
-    wanted = list(dict.fromkeys([*by, *about["conditions"]]))
-    columns, answer = list(wanted), [response] * bool(about.get("levels"))
+    across = [] if along else as_list(about.get("across"))
+    wanted = [*(x for x in dict.fromkeys([*by, *about["conditions"]]) if x not in across), *across]
+    columns, answer = list(wanted), [response] * bool(about.get("levels") and not scores)
     while columns and len(observed[columns + answer].drop_duplicates()) > len(COLOURS):
-        columns.remove(max(columns, key=lambda column: observed[column].nunique()))
+        columns.remove(max(columns, key=lambda x: (x not in across, observed[x].nunique())))
     columns += answer
     if answer:  # The levels keep the model's order.
         observed = observed.astype({response: pd.CategoricalDtype(about["levels"], ordered=True)})
-    levels = observed[columns].drop_duplicates().sort_values(columns) if columns else observed[:1]
+    levels = (
+        observed[columns].drop_duplicates().sort_values(columns, key=_in_order)
+        if columns
+        else observed[:1]
+    )
     remarks = [f"pooled over {column}" for column in wanted if column not in columns]
 
     points = _coordinates(observed, "observed", along, levels, columns)
-    points["trials"] = observed["trials"].to_numpy()
+    points = points.assign(trials=observed["trials"].to_numpy()).dropna(subset="x")
     binned = points["x"].nunique() > MOST_LEVELS
     points["bin"] = pd.qcut(points["x"], BINS, False, duplicates="drop") if binned else points["x"]
     log_ticks = {}
@@ -94,19 +111,49 @@ def response_series(
     if not along:
         lines = pd.concat([lines.assign(x=lines["x"] + side) for side in (-0.35, 0.35)])
 
-    shares = KINDS[about["kind"]].pools
+    pools = KINDS[about["kind"]].pools
+    label = f"proportion {'of trials' if answer else response}"
     return Series(
         points=_pool(points),
         lines=lines.sort_values("x", kind="stable"),
         conditions=level_names(levels, columns),
         x_label=with_unit(along, about["along_unit"]) if along else "",
-        y_label=f"proportion {'of trials' if answer else response}"
-        if shares
+        y_label=about["scored"]
+        if scores
+        else label
+        if pools
         else with_unit(response, about["unit"]),
         remark="; ".join(remarks),
-        yes_no=shares,
+        yes_no=pools and set(scores.values()) <= {0, 1},
         log_ticks=log_ticks,
+        levels=levels[columns],
+        shares=_shares(by_answer, response, list(scores), levels, columns) if scores else None,
     )
+
+
+def _scored(rows: pd.DataFrame, response: str, scores: Mapping[str, float]) -> pd.DataFrame:
+    """The mean score in place of each answer's share."""
+    values = rows.columns.intersection(["observed", "predicted"])
+    keys = rows.columns.difference([*values, "lower", "upper", response], sort=False)
+    weighted = rows[values].mul(rows[response].map(scores).astype(float), axis="index")
+    return weighted.groupby([rows[x] for x in keys], dropna=False, sort=False).sum().reset_index()
+
+
+def _shares(
+    rows: pd.DataFrame, response: str, answers: list[str], levels: pd.DataFrame, columns: list[str]
+) -> pd.DataFrame:
+    own = _coordinates(rows, "trials", None, levels, columns)
+    own["answer"] = pd.Categorical(rows[response], answers)
+    own[["observed", "predicted"]] = rows[["observed", "predicted"]].mul(own["y"], axis="index")
+    sums = own.groupby(["model", "condition", "answer"])[["y", "observed", "predicted"]].sum()
+    return sums.div(sums.pop("y"), axis="index").reset_index()
+
+
+def _in_order(labels: pd.Series) -> pd.Series:
+    """So that block 2 comes before block 10."""
+    if labels.dtype != "str":
+        return labels
+    return labels.map(sorted(labels.unique(), key=natural).index)
 
 
 def _log_ticks(stimuli: pd.Series) -> dict[float, str]:

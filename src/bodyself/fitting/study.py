@@ -136,8 +136,11 @@ def load(folder: str | Path) -> Study:
 
 
 def _plot_series(ax: Axes | None, series: Series, model: str, title: str = "") -> Axes:
+    from bodyself.fitting.condition_plots import plot_changes
     from bodyself.fitting.curve_plots import condition_keys, plot_group
 
+    if not series.x_label:
+        return plot_changes(axes_or_new(ax), series, model)
     axes = plot_group(axes_or_new(ax), series, model)
     axes.set_title(plain(title or model), loc="left", fontsize="medium")
     if len(series.conditions) > 1:

@@ -14,6 +14,12 @@ from bodyself.setup.record import Call, ModelRecord, ModelRun
 class FittedModel(ModelRecord):
     rejected: bool = False  # whether its predictions miss the group's data
 
+    @property
+    def nuisances(self) -> set[str]:
+        """The parameters that get no sentence, with and without their levels."""
+        names = [name for name, about in self.parameters.items() if about.nuisance]
+        return {*names, *(name.partition("[")[0] for name in names)}
+
 
 @dataclass(frozen=True)
 class LeftOut:

@@ -56,6 +56,10 @@ def wording(study: StudyData) -> Wording:
     alone = fits["participant"].nunique() == 1
     spread = "median (95% interval)" if alone else "median (middle half of the participants)"
     rejected = [name for name, model in run.models.items() if model.rejected]
+    unsaid = [(model, name) for model, about in run.models.items() for name in about.nuisances]
+    parameters = parameters[
+        ~pd.MultiIndex.from_frame(parameters[["model", "parameter"]]).isin(unsaid)
+    ]
     data = _data(fits, run)
     if len(shown) < len(levels):
         data += [f"Only {len(shown)} of {len(levels)} conditions are shown; the tables hold all."]
@@ -115,6 +119,14 @@ def _verdicts(
                 [level if place == 0 else "", *_family_row(family)]
                 for place, (_, family) in enumerate(families.iterrows())
             ]
+    if (
+        not rows
+        and len(
+            {verdict.removeprefix(f"{x}: ") for x, verdict in zip(levels, verdicts, strict=True)}
+        )
+        == 1
+    ):
+        verdicts = [" ".join(sentences)]  # With one family, every condition has the same.
     if rejected:
         verdicts.append(f"The data reject {listed(rejected)}, whose estimates are not shown.")
     if rows:

@@ -23,6 +23,7 @@ PEAKS = 4
 TOGETHER = 64  # datasets that share batches
 IMPOSSIBLE = "the fit failed, as the model gives these answers no probability"
 NOT_SOUGHT = "not sought, as data do not identify this model's parameters and it would fit noise"
+SHARED = "not sought, as some of this model's parameters belong to everyone"
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,11 @@ class Fit:
 
 
 def fit_datasets(
-    target: Target, trials: Sequence[Trials], seed: int, maximum: bool = True
+    target: Target, trials: Sequence[Trials], seed: int, no_maximum: str = ""
 ) -> Iterator[list[tuple[int, Fit]]]:
     """The position and the fit of each dataset of pooled trials, a batch at a time.
 
-    Without `maximum`, the likelihood's maximum is not sought.
+    The likelihood's maximum is not sought if there is a reason for `no_maximum`.
     """
     sizes = [padded_rows(len(one.dataset)) if len(one.dataset) else 0 for one in trials]
     for size, group in groupby(np.argsort(sizes, kind="stable").tolist(), sizes.__getitem__):
@@ -59,7 +60,11 @@ def fit_datasets(
             elif target.dimensions == 0:
                 fits = [_exact(target, one) for one in chosen]
             else:
-                fits = _fit(target, chosen, seed, maximum)
+                # With one answer a person, many have the same trials, and so the same fit.
+                keys = [one.fingerprint() for one in chosen]
+                distinct = dict(zip(keys, chosen, strict=True))
+                found = _fit(target, list(distinct.values()), seed, no_maximum)
+                fits = [found[list(distinct).index(key)] for key in keys]
             yield list(zip(batch, fits, strict=True))
 
 
@@ -82,12 +87,12 @@ def draw_datasets(target: Target, trials: Sequence[Trials], seed: int) -> list[F
                     draws[0] * np.nan, draws, log_evidence=evidence, log_evidence_se=error
                 )
     left = [i for i in range(len(trials)) if i not in fits]
-    for batch in fit_datasets(target, [trials[i] for i in left], seed, maximum=False):
+    for batch in fit_datasets(target, [trials[i] for i in left], seed, NOT_SOUGHT):
         fits |= {left[i]: fit for i, fit in batch}
     return [fits[i] for i in range(len(trials))]
 
 
-def _fit(target: Target, trials: list[Trials], seed: int, maximum: bool) -> list[Fit]:
+def _fit(target: Target, trials: list[Trials], seed: int, no_maximum: str) -> list[Fit]:
     search = Search(target, [Dataset.of(one) for one in trials], target.formula.prior_points(seed))
     # A dataset's random numbers depend on its own trials, and on nothing else.
     randoms = [np.random.default_rng([seed, int(one.fingerprint(), 16)]) for one in trials]
@@ -114,10 +119,10 @@ def _fit(target: Target, trials: list[Trials], seed: int, maximum: bool) -> list
     ends, log_densities = search.climb(np.hstack([ends[peaks][:, :1], densest]))
     modes = np.take_along_axis(ends, log_densities.argmax(1)[:, None, None], axis=1)
     laplace = log_densities.max(1) + search.log_volumes(modes)[:, 0]
-    if maximum:
-        highest = maxima(search, modes[:, 0], draws, randoms)
+    if no_maximum:
+        highest = [Maximum(reason=no_maximum)] * len(trials)
     else:
-        highest = [Maximum(reason=NOT_SOUGHT)] * len(trials)
+        highest = maxima(search, modes[:, 0], draws, randoms)
     unsure = "the sampler could not make the error of the evidence small"
     return [
         _failed(target, IMPOSSIBLE)

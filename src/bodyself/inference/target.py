@@ -46,8 +46,10 @@ class Dataset(NamedTuple):
 def log_terms(formula: Formula, point: Array, dataset: Dataset) -> dict[str, Array]:
     """ln P(outcome) for each response, outcomes × rows."""
 
-    def score(response: Response, predicted: Any) -> Array:
-        return response.log_prob(predicted, dataset.outcomes.get(response.name, response.outcomes))
+    def score(response: Response, predicted: Any, rows: Any) -> Array:
+        given = dataset.outcomes.get(response.name)
+        outcomes = response.outcomes if given is None else jnp.asarray(given)[:, rows]
+        return response.log_prob(predicted, outcomes)
 
     return formula.measure(score, formula.values(point), dataset.design)
 

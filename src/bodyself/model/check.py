@@ -86,7 +86,7 @@ def problems(model: Model, design: Mapping[str, Any]) -> list[str]:
         def score(point: Array) -> dict[str, Array]:
             values = formula.values(point)
             return formula.measure(
-                lambda x, one: x.log_prob(one, given[x.name][None])[0], values, design
+                lambda x, one, rows: x.log_prob(one, given[x.name][None, rows])[0], values, design
             )
 
         slopes = jax.jacfwd(score)(point)

@@ -14,7 +14,9 @@ class Column(Rule):
     A response is plotted `along` an input, the first unless named. A yes/no response has a `chance`
     level, and a `direction`: 1 if yes should grow more common as that input grows, -1 if rarer, 0
     if either may happen. With `symmetric`, the direction holds for the input's size, whatever its
-    sign. An input's values outside its `limits` are refused.
+    sign. An input's values outside its `limits` are refused, and an `incidental` one makes no
+    condition of its own in plots and checks. A response that `needs` an input exists only in rows
+    that have it. A rated one is the confidence `after` a yes/no answer.
     """
 
     meaning: str = ""
@@ -23,3 +25,6 @@ class Column(Rule):
     direction: Literal[-1, 0, 1] = 0
     symmetric: bool = False
     limits: tuple[float, float] = (-math.inf, math.inf)
+    incidental: bool = False
+    needs: str = ""
+    after: str = "detected"

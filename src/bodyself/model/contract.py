@@ -8,11 +8,11 @@ from typing import Any, Literal, Self
 import jax.numpy as jnp
 import pandas as pd
 from jax import Array
-from numpyro.distributions import Distribution
+from numpyro.distributions import Distribution, Normal
 
 from bodyself.errors import InputError, unknown
 from bodyself.model.columns import Column
-from bodyself.model.priors import bounds, describe_prior, domain
+from bodyself.model.priors import bounds, describe_prior, domain, scale_of
 from bodyself.responses import KINDS, Response
 
 Values = Mapping[str, Array]
@@ -30,6 +30,7 @@ class Parameter:
     person, or one a person and condition. `spread` is the scale of the half-normal prior on its SD
     between people, on the unconstrained scale; by default it is as wide as the `prior`. With a
     `difference`, conditions are taken to differ little unless the data say so, by at most that SD.
+    A `nuisance` parameter is in the tables, but gets no sentence.
     """
 
     prior: Distribution
@@ -41,6 +42,7 @@ class Parameter:
     scope: Literal["everyone", "person", "condition"] = "condition"
     spread: float | None = None
     difference: float | None = None
+    nuisance: bool = False
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,8 @@ class Model:
     from them. Its population is then one of those quantities, and no maximum likelihood is sought.
     With `overdispersed`, intervals and checks allow that a person's rate varies from row to row.
     `guessers` is the population's prior share of people whose yes/no answers ignore the inputs.
+    A `descriptive` model only measures: the data cannot reject it, and its derived quantities in
+    the population are averages over people, as in a t-test, and not a typical person's.
     """
 
     name: str
@@ -100,6 +104,7 @@ class Model:
     identified: bool = True
     overdispersed: bool = False
     guessers: float = 0.0
+    descriptive: bool = False
     description: str = ""
     citation: str = ""
     quantities: Mapping[str, Quantity] = field(default_factory=dict)
@@ -109,10 +114,21 @@ class Model:
     notes: tuple[str, ...] = ()
     varied: Mapping[str, str] = field(default_factory=dict)
     cells: tuple[Mapping[str, str], ...] = ({},)
+    trends: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # slope: parameter, input
 
     @property
     def free_names(self) -> tuple[str, ...]:
         return tuple(name for name, parameter in self.parameters.items() if not parameter.fixed)
+
+    @property
+    def shares_parameters(self) -> bool:
+        """Whether some are one for everyone, so that a person's data need not tell them."""
+        return any(self.parameters[name].scope == "everyone" for name in self.free_names)
+
+    @property
+    def axes(self) -> list[str]:
+        """The inputs that a response may be plotted along, in order of preference."""
+        return [name for name, column in self.inputs.items() if column.kind != "yes/no"]
 
     @property
     def kinds(self) -> dict[str, Response]:
@@ -178,6 +194,32 @@ class Model:
         }
         family = self.name if self.told_apart_by in columns else self.family
         return replace(model, parameters=parameters, family=family)
+
+    def trend(self, name: str, column: str, centre: float, sd: float) -> Self:
+        """This model with a parameter that changes linearly with a column, on its own scale.
+
+        The parameter is then its value at the `centre`, where an empty cell is taken to lie. `sd`
+        is that of the prior on the slope.
+        """
+        own, slope = self.parameters[self._named(name)[0]], f"{name}_per_{column}"
+        unit = own.unit if scale_of(own.prior) == "linear" else scale_of(own.prior)
+        meaning = f"change in {name} for each unit of {column}"
+        added = Parameter(Normal(0.0, sd), f"{unit or 1}/{column}", meaning, 0.0, scope=own.scope)
+        model = self.free([name])._symmetric_despite([name])
+        return replace(
+            model,
+            parameters={**model.parameters, slope: added},
+            inputs={
+                **self.inputs,
+                column: self.inputs.get(column, Column(empty=centre, incidental=True)),
+            },
+            settings={**self.settings, f"{slope}_centre": centre},
+            trends={**self.trends, slope: (name, column)},
+            notes=(
+                *self.notes,
+                f"{name} follows {column}, and is given at its mean of {centre:.4g}.",
+            ),
+        )
 
     def _named(self, name: str) -> list[str]:
         if not self.matching(name):

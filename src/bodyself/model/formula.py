@@ -23,6 +23,7 @@ from bodyself.responses import Response
 
 PRIOR_DRAWS = 4096
 
+ALL = slice(None)
 STATIC = {"static": True}
 
 
@@ -33,6 +34,7 @@ class Formula:
     constants: Mapping[str, Array]
     names: tuple[str, ...] = field(metadata=STATIC)
     varied: tuple[tuple[str, tuple[str, ...]], ...] = field(metadata=STATIC)
+    trends: tuple[tuple[str, str, str, int], ...] = field(metadata=STATIC)  # with the prior's place
     responses: tuple[Response, ...] = field(metadata=STATIC)
     predict: Callable[..., Any] = field(metadata=STATIC)
     derive: Callable[..., Any] | None = field(metadata=STATIC)
@@ -52,6 +54,10 @@ class Formula:
             _float64({**model.settings, **fixed}),
             model.free_names,
             varied,
+            tuple(
+                (slope, name, column, model.free_names.index(model.matching(name)[0]))
+                for slope, (name, column) in model.trends.items()
+            ),
             tuple(model.kinds.values()),
             model.predict,
             model.derive,
@@ -112,19 +118,34 @@ class Formula:
         return jax.tree.map(select, stacked)
 
     def measure(
-        self, function: Callable[[Response, Distribution], Any], values: Values, design: Design
+        self, function: Callable[[Response, Distribution, Any], Any], values: Values, design: Design
     ) -> dict[str, Any]:
-        """`function` of each response and its predicted distribution, for each row."""
+        """`function` of each response, its predicted distribution, and the index of those rows."""
 
-        def measured(known: Values) -> dict[str, Any]:
-            predicted, rows = self.predict(known, design), design["trials"].shape
-            return {x.name: function(x, predicted[x.source].expand(rows)) for x in self.responses}
+        def measured(known: Values, own: Design = design, rows: Any = ALL) -> dict[str, Any]:
+            predicted, shape = self.predict(known, own), own["trials"].shape
+            return {
+                x.name: function(x, predicted[x.source].expand(shape), rows) for x in self.responses
+            }
 
-        return self.by_row(measured, values, design)
+        def row_by_row(known: Values) -> dict[str, Any]:
+            """A model takes one value a parameter, so under a trend it gets a row at a time."""
+
+            def one(row: Array) -> dict[str, Any]:
+                own, moved = {name: jnp.asarray(x)[row] for name, x in design.items()}, dict(known)
+                for slope, name, column, place in self.trends:
+                    transform = biject_to(self.priors[place].support)
+                    change = known[slope] * (own[column][0] - known[f"{slope}_centre"])
+                    moved[name] = transform(transform.inv(moved[name]) + change)
+                return jax.tree.map(lambda x: x[..., 0], measured(moved, own, row))
+
+            return jax.vmap(one, out_axes=-1)(jnp.arange(len(design["trials"]))[:, None])
+
+        return self.by_row(row_by_row if self.trends else measured, values, design)
 
     def moments(self, values: Values, design: Design) -> dict[str, tuple[Array, Array]]:
         """The mean and variance of each part of each response."""
-        found = self.measure(lambda response, one: response.moments(one), values, design)
+        found = self.measure(lambda response, one, _: response.moments(one), values, design)
         return {part: x for parts in found.values() for part, x in parts.items()}
 
     def means(self, values: Values, design: Design) -> dict[str, Array]:
@@ -133,8 +154,9 @@ class Formula:
     def sample(self, values: Values, design: Design, key: Array) -> dict[str, Array]:
         """A simulated response in each row, or NaN where the distribution is not a valid one."""
 
-        def draw(response: Response, predicted: Distribution) -> Array:
-            drawn = predicted.sample(jax.random.fold_in(key, crc32(response.name.encode())))
+        def draw(response: Response, predicted: Distribution, rows: Any) -> Array:
+            own = jax.random.fold_in(key, crc32(response.name.encode()))
+            drawn = predicted.sample(own if rows is ALL else jax.random.fold_in(own, rows[0]))
             return jnp.where(jnp.isnan(predicted.log_prob(drawn)), jnp.nan, drawn)
 
         return self.measure(draw, values, design)

@@ -99,6 +99,11 @@ def bounds(prior: Distribution) -> tuple[float, float]:
     )
 
 
+def scale_of(prior: Distribution) -> str:
+    """The scale on which a parameter with this prior is unconstrained."""
+    return ("linear", "log", "logit")[np.isfinite(bounds(prior)).sum()]
+
+
 def domain(prior: Distribution) -> tuple[float, float]:
     """What a parameter with this prior can be: a probability, a positive size or any number."""
     ends = bounds(prior)

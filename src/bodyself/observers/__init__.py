@@ -7,13 +7,17 @@ import pandas as pd
 from bodyself.data.cells import mostly_numbers
 from bodyself.data.rules import Rules
 from bodyself.errors import InputError
-from bodyself.model import Builder
+from bodyself.model import Builder, Column
 from bodyself.observers import (
+    cue,
     curves,
     delay_hmm,
+    mean,
     ownership,
     precision_drift,
+    rating,
     rivals,
+    sdt,
     static,
     touch_hmm,
 )
@@ -25,7 +29,15 @@ CURVE = Rules({"stimulus": STIMULUS}, _ANSWERS)
 _TOUCH = Rules(touch_hmm.INPUTS, _ANSWERS)
 _OWNERSHIP = Rules(ownership.INPUTS, {**_ANSWERS, "drift": DRIFT})
 _RIVAL = Rules({}, _ANSWERS)
-ANY = Rules({"stimulus": STIMULUS, "distance": DISTANCE, **touch_hmm.INPUTS}, _OWNERSHIP.responses)
+_RATING = Rules({}, {"rating": Column("ordered")})
+_MEAN = Rules({}, {"measure": Column(), "drift": Column()})
+_SDT = Rules({"signal": sdt.SIGNAL}, {**_ANSWERS, "confidence": Column("ordered")})
+_CUE = Rules(cue.INPUTS, cue.ESTIMATES)
+_EITHER = Rules({}, {**_RATING.responses, **_MEAN.responses})
+ANY = Rules(
+    {"stimulus": STIMULUS, "distance": DISTANCE, **touch_hmm.INPUTS, **_SDT.inputs, **cue.INPUTS},
+    {**_EITHER.responses, **cue.ESTIMATES, **_OWNERSHIP.responses},
+)
 """The columns by which the usual models are chosen."""
 
 # A builder needs its table read, so what it may read is stated beside it.
@@ -42,6 +54,12 @@ _MODELS: dict[str, tuple[Builder, Rules]] = {
         precision_drift.precision_drift,
         Rules({"distance": DISTANCE}, {"drift": DRIFT}),
     ),
+    "rating": (rating.rating, _RATING),
+    "mean": (mean.mean, _MEAN),
+    "sdt": (sdt.sdt, _SDT),
+    "cue-bci": (cue.cue_bci, _CUE),
+    "cue-fusion": (cue.cue_fusion, _CUE),
+    "cue-separate": (cue.cue_separate, _CUE),
     "bias": (rivals.bias, _RIVAL),
     "fusion": (rivals.fusion, _RIVAL),
     "separation": (rivals.separation, _RIVAL),
@@ -65,14 +83,20 @@ TYPICAL = pd.DataFrame(
 def usual_columns(roles: Collection[str]) -> Rules:
     """What the usual models read of a table with these roles. A design serves any of them."""
     answered, has_stimulus = ("detected" in roles or "same" in roles), _has_stimulus(roles)
-    if "drift" in roles and not answered:
+    if any(name in roles for name in cue.ESTIMATES):
+        return _CUE
+    if "drift" in roles and "distance" in roles and not answered:
         return _OWNERSHIP
+    if not answered and any(name in roles for name in _EITHER.responses):
+        return _EITHER
     if "same" in roles and ("drift" in roles or ("distance" in roles and not has_stimulus)):
         return _OWNERSHIP
     touch = "probe_hz" in roles or "texture_hz" in roles
     if answered:
-        return _TOUCH if touch else CURVE
-    return Rules(ANY.inputs if touch else {"stimulus": STIMULUS, "distance": DISTANCE})
+        return _TOUCH if touch else _SDT if "signal" in roles and not has_stimulus else CURVE
+    return Rules(
+        {"stimulus": STIMULUS, "distance": DISTANCE, **(touch_hmm.INPUTS if touch else {})}
+    )
 
 
 def _has_stimulus(roles: Collection[str]) -> bool:
@@ -85,11 +109,19 @@ def usual_models(table: pd.DataFrame) -> list[str]:
     rules = usual_columns([x for x in table if x != "stimulus" or mostly_numbers(table[x])])
     answered = "detected" in table or "same" in table
     if rules is _OWNERSHIP:
-        return ["precision-drift"] * ("distance" in table and not answered) + ["ownership"]
+        return ["precision-drift"] * (not answered) + ["ownership"]
+    if rules is _CUE:
+        return ["cue-bci", "cue-fusion", "cue-separate"]
+    if rules is _SDT:
+        return ["sdt"] if "confidence" in table else ["sdt", "bias"]
+    if rules is _EITHER:
+        if "rating" in table and ("measure" in table or "drift" in table):
+            raise InputError("The table has a rating and a measure. Choose --model rating or mean.")
+        return ["rating" if "rating" in table else "mean"]
     if not answered:
         raise InputError(
             f"No column of answers was found among: {listed}. "
-            "Name it with --column detected=COLUMN."
+            "Name it with --column detected=COLUMN, or rating=, measure= or first_estimate=."
         )
     if rules is _TOUCH:
         return ["touch-hmm", "bias", "uniform"]

@@ -9,3 +9,15 @@ NOVICKY = (
     "Novický, Anil Meera, Zeldenrust & Lanillos (n.d.). Precision not prediction: Body-ownership "
     "illusion as a consequence of online precision adaptation under Bayesian inference."
 )
+KORDING = (
+    "Körding, Beierholm, Ma, Quartz, Tenenbaum & Shams (2007). Causal inference in multisensory "
+    "perception. PLoS ONE 2(9): e943."
+)
+LIDDELL = (
+    "Liddell & Kruschke (2018). Analyzing ordinal data with metric models: What could possibly go "
+    "wrong? Journal of Experimental Social Psychology 79: 328-348."
+)
+MANISCALCO = (
+    "Maniscalco & Lau (2012). A signal detection theoretic approach for estimating metacognitive "
+    "sensitivity from confidence ratings. Consciousness and Cognition 21(1): 422-430."
+)

@@ -103,7 +103,7 @@ def level_names(
     units = units or {}
     return [
         ", ".join(
-            f"{column} = {value:g} {units.get(column, '')}".strip()
+            f"{column} = {value:g} {units.get(column, '')}".strip().replace("= nan", "absent")
             if isinstance(value, float)
             else f"{column} = {value}"
             for column, value in zip(columns, row, strict=True)

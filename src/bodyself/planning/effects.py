@@ -45,9 +45,16 @@ class Measure:
     def target(self) -> Target:
         return Target(Formula.of(self.model))
 
+    @property
+    def shared(self) -> np.ndarray:
+        """Which coordinates are one for everyone, and so take no part in an effect."""
+        return np.array(
+            [self.model.parameters[x].scope == "everyone" for x in self.model.free_names]
+        )
+
     @cached_property
     def scales(self) -> np.ndarray:
-        return centre_and_scale(self.target.formula.prior_points(0))[1]
+        return np.where(self.shared, 0, centre_and_scale(self.target.formula.prior_points(0))[1])
 
     def values(self, points: np.ndarray) -> np.ndarray:
         """Points × levels."""

@@ -31,7 +31,8 @@ SAMPLES = 32  # of a continuous response, for each observer and row
 
 def stimulus_of(model: Model) -> str | None:
     """The input along which the model's first response is plotted, if it has any."""
-    return next(iter(model.responses.values())).along or next(iter(model.inputs), None)
+    stimuli = (name for name in model.axes if not model.inputs[name].incidental)
+    return next(iter(model.responses.values())).along or next(stimuli, None)
 
 
 def informative_levels(measure: Measure, observers: Observers, seed: int) -> pd.DataFrame:
@@ -68,7 +69,7 @@ def informative_levels(measure: Measure, observers: Observers, seed: int) -> pd.
         return (solved * slopes[usable]).sum(1)
 
     rows, before, one_trial = [], variance(known), _one_trial(template, name, random)
-    tested = template.design[name]
+    tested = template.design[name][~np.isnan(template.design[name])]
     if measure.model.settings.get("log_axis") and tested.any():
         levels = np.exp(_grid(np.log(tested[tested > 0]), (-np.inf, np.inf), signed=True))
     else:

@@ -80,7 +80,7 @@ def power(
     if 2 * people[-1] * studies * max(len(lengths), 1) > MOST_FITS:
         raise InputError(f"That would be more than {MOST_FITS:,} fits. Ask for fewer studies.")
 
-    setup = prepare(design, [model], options)
+    setup = prepare(design, [model], options, by=by)
     [built] = setup.models
     study = study_of(like)
     columns = conditions_of(setup, by, study)
@@ -98,6 +98,7 @@ def power(
         set=options.get("set"),
         seed=seed,
     )
+    observers = observers.sharing(measure.shared)
     change = Effect(measure, size, spread)
     impossible = change.impossible(observers, np.random.default_rng(seed))
     notes = _impossible(change, impossible) + _merged(setup, columns, options)
@@ -184,5 +185,5 @@ def _stimulus(setup: Setup, measure: Measure) -> Stimulus | None:
     if name is None:
         return None
     are_delays = name == "stimulus" and setup.reading["roles"].get(name) == "delay"
-    tested = np.unique(measure.template.design[name]).tolist()
+    tested = [x for x in np.unique(measure.template.design[name]).tolist() if not np.isnan(x)]
     return Stimulus("delay" if are_delays else name, measure.model.inputs[name].unit, tested)

@@ -63,7 +63,7 @@ def recover(
     if not as_list(models):
         raise InputError("Name at least one model to recover.")
     ranges = range or {}
-    setup = prepare(design, as_list(models), options)
+    setup = prepare(design, as_list(models), options, by=by)
     study = study_of(like)
     columns = conditions_of(setup, by, study)
     templates = templates_of(setup, columns)

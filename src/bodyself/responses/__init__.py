@@ -2,6 +2,7 @@
 
 from bodyself.responses.base import Forecast, Response, Summary
 from bodyself.responses.categories import ChoiceResponse, OrderedResponse
+from bodyself.responses.confidence import RatedResponse
 from bodyself.responses.measurement import MeasuredResponse
 from bodyself.responses.yes_no import YesNoResponse
 
@@ -11,5 +12,6 @@ KINDS: dict[str, type[Response]] = {
     "yes/no": YesNoResponse,
     "ordered": OrderedResponse,
     "choice": ChoiceResponse,
+    "rated": RatedResponse,
     "continuous": MeasuredResponse,
 }

@@ -87,6 +87,16 @@ class Response(ABC):
         return {self.name: ""}
 
     @property
+    def scores(self) -> list[float]:
+        """If its parts are best plotted as one mean, what each counts for in that."""
+        return []
+
+    @property
+    def scored(self) -> str:
+        """What that mean is called."""
+        return f"mean {self.name}"
+
+    @property
     def names(self) -> list[str]:
         """Its own, and that of any `alias`."""
         return [one.name for one in (self, self.alias()) if one]
@@ -115,6 +125,10 @@ class Response(ABC):
     @abstractmethod
     def encode(self, drawn: np.ndarray) -> Any:
         """Draws from the model's distribution, as a column that `decode` would read."""
+
+    def columns(self, drawn: np.ndarray) -> dict[str, Any]:
+        """The same, for a response that takes several columns."""
+        return {self.name: self.encode(drawn)}
 
     def with_aliases(self, given: Given) -> dict[str, Given]:
         """The same responses under every name that a model may know them by."""

@@ -40,8 +40,9 @@ class ChoiceResponse(Response):
         if predicted is None:
             return ""
         last = getattr(predicted.support, "upper_bound", None)
-        if not predicted.is_discrete or (isinstance(last, int) and last != len(keys) - 1):
-            return f"{self.name} needs a distribution over 0 to {len(keys) - 1}, one for each level"
+        most = len(self.outcomes) - 1
+        if not predicted.is_discrete or (isinstance(last, int) and last != most):
+            return f"{self.name} needs a distribution over 0 to {most}, one for each level"
         return ""
 
     def decode(self, source: Source, dataset: np.ndarray) -> Given | None:
@@ -71,7 +72,7 @@ class ChoiceResponse(Response):
         if not isinstance(base, CategoricalProbs):
             return predicted.log_prob(outcomes)
         # NumPyro's own has no gradient in any row where a level's probability is 0.
-        probs = jnp.broadcast_to(base.probs, (*rows, len(self.levels)))
+        probs = jnp.broadcast_to(base.probs, (*rows, len(self.outcomes)))
         return safe_log(jnp.take_along_axis(probs.T, outcomes, axis=0))
 
     def chances(self, log_probs: Array) -> Array:
@@ -129,11 +130,15 @@ class OrderedResponse(ChoiceResponse):
         unordered = numbers != sorted(numbers)
         return f"the levels of {self.name} must rise" if unordered else super().fault(predicted)
 
-    def moments(self, predicted: Distribution) -> dict[str, tuple[Array, Array]]:
-        """With the mean level too. Levels in words count as 1, 2, 3 and so on."""
-        found = super().moments(predicted)
+    @property
+    def scores(self) -> list[float]:
+        """Levels in words count as 1, 2, 3 and so on."""
         words = any(isinstance(level, str) for level in self.levels)
-        scores = self.outcomes + 1 if words else np.array(self.levels, float)[:, None]
+        return [float(at + 1 if words else level) for at, level in enumerate(self.levels)]
+
+    def moments(self, predicted: Distribution) -> dict[str, tuple[Array, Array]]:
+        """With the mean level too."""
+        found, scores = super().moments(predicted), np.array(self.scores)[:, None]
         shares = jnp.array([share for share, _ in found.values()])
         mean = (scores * shares).sum(0)
         return {self.name: (mean, ((scores - mean) ** 2 * shares).sum(0))} | found

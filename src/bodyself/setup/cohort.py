@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bodyself.data import limits
+from bodyself.data.cells import refuse
 from bodyself.data.groups import grouped
 from bodyself.data.pooling import Given, Trials
 from bodyself.errors import InputError
@@ -110,9 +111,14 @@ def shared_responses(models: Sequence[Model]) -> list[Response]:
 
 def _given(setup: Setup, response: Response, dataset: np.ndarray, blank: bool) -> Given:
     given, name = response.decode(setup, dataset), response.name
+    needed = response.column.needs
+    absent = np.isnan(setup.design[needed]) if needed else np.zeros(len(dataset), bool)
+    if given is not None:
+        problem = f"though the row has no {needed}. Give --missing if it stands for no answer."
+        refuse(setup.table, name, absent & (given.counts > 0), problem)
     if blank:
         answered = given is not None and given.counts.any()
-        trials = setup.table["trials"].to_numpy(float)
+        trials = np.where(absent, 0.0, setup.table["trials"])
         return response.blank(given.counts if given and answered else trials)
     if given is None:
         raise InputError(

@@ -2,9 +2,10 @@
 
 import runpy
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from inspect import signature
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -22,20 +23,29 @@ from bodyself.setup.rules import with_standard_columns
 Named: TypeAlias = str | Model | Callable[[pd.DataFrame], Model]
 
 
-def build(named: Named, table: pd.DataFrame, **for_curves: Any) -> Model:
+def build(named: Named, table: pd.DataFrame, **options: Any) -> Model:
     """The model that a built-in name, `file.py:object`, a model or a builder gives for a table.
 
-    `for_curves` are the options that only the built-in curves take.
+    A built-in builder gets those of the `options` that it `takes`.
     """
     found = _find(named) if isinstance(named, str) else named
     with blaming(f"The model {named}"):
-        options = for_curves if isinstance(found, Shape) else {}
-        model = found(table, **options) if callable(found) else found
+        own = {name: x for name, x in options.items() if name in takes(named)}
+        model = found(table, **own) if callable(found) else found
     if not isinstance(model, Model):
         raise InputError(f"{named} is neither a Model nor a function from a table to a Model.")
     with blaming(f"The model {model.name}"):
         check_fields(model)
-    return with_standard_columns(model)
+    return model if _is_built_in(found) else with_standard_columns(model)
+
+
+def takes(named: Named) -> Collection[str]:
+    found = _find(named) if isinstance(named, str) else named
+    return signature(found).parameters if callable(found) and _is_built_in(found) else ()
+
+
+def _is_built_in(found: object) -> bool:
+    return any(found is builder for builder in BUILT_IN.values())
 
 
 def declared(named: Named) -> Model | Rules | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from difflib import get_close_matches
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,11 +19,13 @@ from bodyself.data.rules import ALWAYS
 from bodyself.errors import InputError, unknown
 from bodyself.model import Model
 from bodyself.model.check import check_shapes
-from bodyself.model.priors import parse_prior
+from bodyself.model.formula import Formula
+from bodyself.model.priors import centre_and_scale, parse_prior
+from bodyself.observers import BUILT_IN
 from bodyself.observers.columns import STANDARD
 from bodyself.options import MODEL, READING, as_list, checked, finite_numbers
 from bodyself.runtime.scope import in_scope
-from bodyself.setup.naming import Named, blaming, build, is_curve
+from bodyself.setup.naming import Named, blaming, build, is_curve, takes
 from bodyself.setup.reading import as_seen, read_for, stimulus_of, suited, yes_counts
 from bodyself.text import listed
 
@@ -31,7 +34,8 @@ Progress = Callable[[str, int, int], None]
 
 
 MOST_VARIED = 24  # levels: each row is predicted at all of them
-FOR_CURVES = ("level", "axis")
+FOR_BUILDERS = ("level", "axis", "scale", "strategy")
+TREND = 0.5  # of a prior's scale: the prior SD of a parameter's change over one SD of its column
 
 
 @dataclass(frozen=True)
@@ -82,13 +86,16 @@ def prepare(
     named: Sequence[Named] | None,
     options: Mapping[str, Any],
     numeric: Sequence[str] = (),
+    by: Any = None,
 ) -> Setup:
     """Read the table, and build and reshape the models: the usual ones if none is `named`.
 
-    The `numeric` columns are wanted as numbers, though no model reads them.
+    The `numeric` columns are wanted as numbers, though no model reads them. `by` will split it.
     """
     given = checked(options, READING, MODEL)
     settings = finite_numbers(given.get("set", {}))
+    trends = [(name, x) for name, each in given.get("trend", {}).items() for x in as_list(each)]
+    numeric = [*numeric, *(column for _, column in trends)]
     table, reading = read_for(data, named or [], settings, given, numeric)
     # A builder may ask which columns there are, so it must see those that `set` supplies.
     seen = as_seen(table, settings)
@@ -96,11 +103,18 @@ def prepare(
     copied = set()
     if "delay" in settings and "stimulus" not in {*settings, *table}:
         copied, settings["stimulus"] = {"delay", "stimulus"}, settings["delay"]
-    for_curves = _for_curves(given, named)
+    for_builders = _for_builders(given, named) | {"units": reading.units}
+    if any("repeats" in takes(one) for one in named):
+        split = [
+            _column(table, str(x), reading) for x in [*as_list(by), *given.get("vary", {}).values()]
+        ]
+        for_builders["repeats"] = (
+            table.groupby(["participant", *split, *reading.within])["trials"].sum().median()
+        )
     with reading.own_names():
-        models = [build(one, seen, **for_curves) for one in named]
+        models = [build(one, seen, **for_builders) for one in named]
     kinds = {one.kind for model in models for one in model.responses.values()}
-    if given.keys() & {"yes", "no"} and "yes/no" not in kinds:
+    if given.keys() & {"yes", "no"} and "yes/no" not in kinds and not reading.coding:
         raise InputError(f"{models[0].name} has no yes/no response. Leave out --yes and --no.")
     if len({model.name for model in models}) < len(models):
         raise InputError("Two of the models have the same name. Give each once.")
@@ -114,7 +128,7 @@ def prepare(
     cells = levels.to_dict("records")
     free = given.get("free", ())
     fix, priors = finite_numbers(given.get("fix", {})), given.get("prior", {})
-    for name in fix.keys() & {*as_list(free), *priors, *columns}:
+    for name in fix.keys() & {*as_list(free), *priors, *columns, *dict(trends)}:
         raise InputError(f"{name} cannot be both fixed and fitted. Leave out one of the options.")
     for name in settings.keys() & {*fix, *priors}:
         raise InputError(f"{name} cannot be set if it is fixed or has a prior. Choose one.")
@@ -126,7 +140,14 @@ def prepare(
     models = _reshape(models, columns, lambda model, own: model.vary(own, cells))
     models = _reshape(models, dict.fromkeys(as_list(free)), Model.free)
     priors = {name: _prior(name, x) for name, x in priors.items()}
+    # A slope's prior follows its parameter's, unless it is given too.
+    of_slopes = {x: priors.pop(x) for x in list(priors) if trends and "_per_" in x}
     models = _reshape(models, priors, Model.with_priors)
+    for name, column in trends:
+        with reading.own_names():
+            change = {name: _column(table, column, reading)}
+            models = _reshape(models, change, partial(_with_trend, table=table))
+    models = _reshape(models, of_slopes, Model.with_priors)
     models = _reshape(models, fix, Model.fix)
 
     with reading.own_names():
@@ -139,21 +160,37 @@ def prepare(
     for model in models:
         with blaming(f"The model {model.name}"):
             check_shapes(model)
-    notes += [note for model in models for note in model.notes] + _twins(models)
-    notes += _other_thresholds(models, for_curves.get("level", 0.5))
+    notes += [*dict.fromkeys(note for model in models for note in model.notes), *_twins(models)]
+    notes += _other_thresholds(models, given.get("level", 0.5))
     design["cell"] = cell.astype(float) if columns else np.zeros(len(cell))
     return Setup(table, models, design, notes, reading)
 
 
-def _for_curves(given: Mapping[str, Any], named: Sequence[Named]) -> dict[str, Any]:
-    """The options for the curves that were given."""
-    options = {name: given[name] for name in FOR_CURVES if name in given}
-    if options and not any(map(is_curve, named)):
-        raise InputError(
-            f"--{next(iter(options))} is for the curves psychometric, gaussian and weibull, and "
-            "none of them is in use. Leave it out, or name one with --model."
-        )
+def _for_builders(given: Mapping[str, Any], named: Sequence[Named]) -> dict[str, Any]:
+    """Those options that only some built-in models take."""
+    options = {name: given[name] for name in FOR_BUILDERS if name in given}
+    for name in options:
+        if not any(name in takes(one) for one in named):
+            models = listed(x for x in BUILT_IN if name in takes(x))
+            raise InputError(
+                f"--{name} is for {models}, and none of them is in use. Leave it out, or name one "
+                "with --model."
+            )
     return options
+
+
+def _with_trend(model: Model, own: Mapping[str, str], table: pd.DataFrame) -> Model:
+    [(name, column)] = own.items()
+    values, trials = pd.Series(numbers(table, column)), table["trials"].to_numpy()
+    if values.nunique() < 2:
+        raise InputError(f"{column} does not vary, so {name} can have no trend with it.")
+    known = values.notna().to_numpy()
+    centre = np.average(values[known], weights=trials[known])
+    formula = Formula.of(model.free([name]))
+    draws = formula.prior_points(0)[:, formula.names.index(model.matching(name)[0])]
+    return model.trend(
+        name, column, float(centre), TREND * centre_and_scale(draws)[1] / values.std()
+    )
 
 
 def _other_thresholds(models: list[Model], level: float) -> list[str]:
@@ -232,7 +269,9 @@ def _inputs(
                 if name in settings:
                     raise InputError(f"The table has a column {name}, so it cannot also be set.")
                 design[name] = numbers(table, column)
-                if wanted.empty is None or not np.isnan(wanted.empty):
+                if wanted.empty is not None and wanted.empty_if is None:
+                    design[name] = np.nan_to_num(design[name], nan=wanted.empty)
+                else:
                     problem = f"but {model.name} needs it. {remedy}"
                     refuse(table, column, np.isnan(design[name]), problem)
             elif name in design:
@@ -257,10 +296,11 @@ def _inputs(
 def _check_limits(table: pd.DataFrame, model: Model, design: Mapping[str, np.ndarray]) -> None:
     for name, wanted in model.inputs.items():
         low, high = wanted.limits
-        if np.isinf(wanted.limits).all():
-            continue
         outside = (design[name] < low) | (design[name] > high)
         span = f"{model.name} takes {name} from {low:g} to {high:g} {wanted.unit}".strip()
+        if wanted.kind == "yes/no":
+            outside = (design[name] != 0) & (design[name] != 1) & ~np.isnan(design[name])
+            span = f"{model.name} takes {name} as 0 or 1. Recode it with --compute"
         if column := find(table, name) or find(table, wanted.otherwise or name):
             refuse(table, column, outside, f"but {span}.")
         elif outside.any():

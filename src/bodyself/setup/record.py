@@ -27,6 +27,7 @@ class ParameterRecord:
     scope: str = "condition"
     spread: float | None = None
     difference: float | None = None
+    nuisance: bool = False
     unit: str
     meaning: str
 
@@ -39,6 +40,7 @@ class ModelRecord:
     identified: bool = False
     overdispersed: bool = False
     guessers: float = 0.0
+    descriptive: bool = False
     description: str = ""
     citation: str = ""
     parameters: dict[str, ParameterRecord]
@@ -127,6 +129,7 @@ def described(model: Model) -> ModelRecord:
         identified=bool(model.identified),
         overdispersed=bool(model.overdispersed),
         guessers=model.guessers,
+        descriptive=bool(model.descriptive),
         description=model.description or "",
         citation=model.citation or "",
         parameters={
@@ -136,6 +139,7 @@ def described(model: Model) -> ModelRecord:
                 scope=parameter.scope,
                 spread=parameter.spread,
                 difference=parameter.difference,
+                nuisance=bool(parameter.nuisance),
                 unit=parameter.unit or "",
                 meaning=parameter.meaning or "",
             )

@@ -88,6 +88,10 @@ class Observers:
             )
         return cls(kept)
 
+    def sharing(self, coordinates: np.ndarray) -> Self:
+        """The same observers, who all have the median value along these coordinates."""
+        return replace(self, points=np.where(coordinates, np.median(self.points, 0), self.points))
+
     def draw(self, count: int, random: np.random.Generator) -> np.ndarray:
         """The points of `count` independent observers."""
         return self.points[random.integers(len(self.points), size=count)]

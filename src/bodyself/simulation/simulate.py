@@ -14,6 +14,8 @@ from bodyself.errors import InputError
 from bodyself.model import Model
 from bodyself.model.formula import Formula, defaults
 from bodyself.options import check
+from bodyself.responses import Response
+from bodyself.runtime import Arrays
 from bodyself.runtime.scope import in_scope
 from bodyself.setup.naming import Named
 from bodyself.setup.prepare import Setup, prepare
@@ -33,6 +35,9 @@ def predict(model: Named, design: Data, **options: Any) -> pd.DataFrame:
     setup = prepare(design, [model], options)
     [built] = setup.models
     means = expected(built, defaults(built), setup.design)
+    for name, response in built.kinds.items():
+        own = {x: means[x] for x in (name, *response.parts) if x in means}
+        means = {**means, **_where_asked(own, response, setup.design)}
     return _noted(_as_given(setup).assign(**means), setup)
 
 
@@ -78,7 +83,10 @@ def simulate(
     trials.insert(0, "participant", pd.array(names, "str")[person])
     responses = simulated(built, truth, setup.design, rows, seed)
     for name, response in built.kinds.items():
-        trials[name] = response.encode(responses[name])
+        columns = response.columns(responses[name])
+        trials = trials.assign(
+            **_where_asked(columns, response, setup.design, np.concatenate(rows))
+        )
     return _noted(trials.assign(**{f"true_{x}": truth[x][person] for x in varying}), setup)
 
 
@@ -129,6 +137,15 @@ def _courses(model: Model, design: Mapping[str, Any]) -> tuple[np.ndarray, dict[
 
     times, *courses = jax.device_get(jax.jit(run)(formula, defaults(model), design))
     return times[:, 0], {name: x.T for name, x in zip(names, courses, strict=True)}
+
+
+def _where_asked(
+    columns: dict[str, Any], response: Response, design: Arrays, rows: Any = slice(None)
+) -> dict[str, Any]:
+    """Empty in the rows that lack the input which the response needs."""
+    if not (needed := response.column.needs):
+        return columns
+    return {name: pd.Series(x).mask(np.isnan(design[needed][rows])) for name, x in columns.items()}
 
 
 def _as_given(setup: Setup) -> pd.DataFrame:
