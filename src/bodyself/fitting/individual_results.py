@@ -1,8 +1,9 @@
 """One model's fits to a cohort, as the rows of the result tables."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 
 from bodyself.data.pooling import Trials
 from bodyself.fitting.checks import MISFIT, MISFIT_MESSAGE, judged
-from bodyself.fitting.predictions import Layout, Observed, predicted
+from bodyself.fitting.predictions import Layout, Observed, Predicted, predicted
 from bodyself.inference.estimates import Quantities, estimates, quantities
 from bodyself.inference.individual import DRAWS, NOT_SOUGHT, SHARED, Fit, fit_datasets
 from bodyself.inference.target import Target
@@ -64,7 +65,10 @@ def fit_model(
     target, trials = Target(Formula.of(model)), cohort.seen_by(model)
     prior_points = target.formula.prior_points(seed)[:DRAWS]
 
-    shown = Target(target.formula.showing(map(model.predicting, layout.responses.values())))
+    shown = {
+        name: Target(target.formula.showing([model.predicting(one)]))
+        for name, one in layout.responses.items()
+    }
     known: dict[str, Quantities] = {}
 
     def under_prior(dataset: Trials) -> Quantities:
@@ -92,7 +96,7 @@ def fit_model(
 def _rows(
     model: Model,
     target: Target,
-    shown: Target,
+    shown: Mapping[str, Target],
     trials: Trials,
     fit: Fit,
     layout: Layout,
@@ -106,8 +110,13 @@ def _rows(
         named += [(name, model.parameters[name].unit, "parameter") for name in model.free_names]
         empty = [{"parameter": name, "unit": unit, "kind": kind} for name, unit, kind in named]
         return Rows(_fit_row(model, fit, count, target.dimensions, []), empty)
-    draws = fit.draws
-    foreseen = [predicted(model, shown, draws, seen, layout) for seen in observed]
+
+    def foresee(draws: np.ndarray) -> list[Predicted]:
+        responses = groupby(observed, lambda seen: seen.response.name)
+        each = (predicted(model, shown[name], draws, [*x], layout) for name, x in responses)
+        return [part for parts in each for part in parts]
+
+    draws, foreseen = fit.draws, foresee(fit.draws)
     answers = [
         (seen.trials, seen.trials * seen.observed, own.rows["predicted"])
         for seen, own in zip(observed, foreseen, strict=True)
@@ -115,10 +124,7 @@ def _rows(
     ]
     if model.overdispersed and answers:
         draws = widened(draws, prior_points, *np.hstack(answers))
-        foreseen = [
-            own.with_bands_of(predicted(model, shown, draws, seen, layout))
-            for seen, own in zip(observed, foreseen, strict=True)
-        ]
+        foreseen = list(map(Predicted.with_bands_of, foreseen, foresee(draws)))
     posterior = judged(model, quantities(model, target, draws, trials), observed, layout)
     divergences, checks = [], []
     for seen, own in zip(observed, foreseen, strict=True):

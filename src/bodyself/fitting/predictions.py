@@ -24,7 +24,8 @@ GRID = 32  # points on a curve
 MOST_CURVES = 16  # for one dataset: its most frequent conditions
 MOST_LEVELS = 12  # a stimulus with more is continuous
 BINS = 6
-CHECKED = 250  # draws kept for the predictive check
+CHECKED = 250  # draws kept for the predictive check, and from which a long curve is drawn
+ROWS = 48  # predicted at once
 
 
 @dataclass(frozen=True)
@@ -206,48 +207,59 @@ class Predicted(NamedTuple):
 
 
 def predicted(
-    model: Model, target: Target, draws: np.ndarray, seen: Observed, layout: Layout
-) -> Predicted:
-    """`target` predicts the responses under the names that `layout` shows."""
+    model: Model, target: Target, draws: np.ndarray, parts: Sequence[Observed], layout: Layout
+) -> list[Predicted]:
+    """For the `parts` of one response, which `target` predicts under the name that is shown."""
+    seen = parts[0]
     design = {name: np.append(x, seen.grid[name]) for name, x in seen.design.items()}
-    response = seen.response
+    rows, count = len(seen.trials), len(design["cell"])
 
     def padded(design: Arrays, rows: np.ndarray) -> Dataset:
         chosen = {name: design[name][rows] for name in (*model.inputs, "cell")}
         return Dataset(chosen | {"trials": np.ones(len(rows))}, {}, {})
 
-    def summarise(rows: np.ndarray) -> tuple[np.ndarray, ...]:
-        found = target.over(_moments, draws, padded(design, rows))[seen.part]
-        means, variances = (x.T for x in found)
-        lower, upper = np.quantile(np.sort(np.ascontiguousarray(means)), [0.025, 0.975], axis=1)
-        return means.mean(1), lower, upper, means[:, :CHECKED].copy(), variances[:, :CHECKED].copy()
+    def summarise(batch: np.ndarray) -> dict[str, Any]:
+        dataset, used = padded(design, batch), len(draws) if batch[0] < rows else CHECKED
+        found = in_batches(
+            lambda some: target.call(_moments, (0, None), draws[some], dataset), used, CHECKED
+        )
+        return {part.part: _summary(*found[part.part]) for part in parts}
 
-    def replicate(design: Arrays) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        def batch(rows: np.ndarray) -> tuple[np.ndarray, ...]:
+    def replicate(design: Arrays) -> np.ndarray:
+        def batch(rows: np.ndarray) -> np.ndarray:
             dataset, seeds = padded(design, rows), rows[0] * CHECKED + np.arange(CHECKED)
-            moments, drawn = target.call(_replicate, (0, 0, None), draws[:CHECKED], seeds, dataset)
-            return tuple(np.asarray(x).T for x in (*moments[seen.part], drawn[response.name]))
+            drawn = target.call(_replicate, (0, 0, None), draws[:CHECKED], seeds, dataset)
+            return np.asarray(drawn[seen.response.name]).T
 
-        return in_batches(batch, len(design["cell"]), 48)
+        return in_batches(batch, len(design["cell"]), ROWS)
 
-    *results, means, variances = in_batches(summarise, len(design["cell"]), 48)
-    design["response"] = np.full(len(design["cell"]), response.name)
-    for name, other in layout.responses.items():
-        if other.levels:  # The level stands in a column of the response's name.
-            design[name] = np.full(len(design["cell"]), other.parts.get(seen.part, ""))
-    estimated = dict(zip(("predicted", "lower", "upper"), results, strict=True))
-    rows = len(seen.trials)
-    data = {"trials": seen.trials.astype(int), "observed": seen.observed}
-    at_rows = {name: x[:rows] for name, x in (design | data | estimated).items()}
-    curves = {name: x[rows:] for name, x in (design | estimated).items()}
-    forecast = Forecast(means[:rows], variances[:rows], replicate, model.overdispersed)
-    return Predicted(at_rows, curves, forecast)
+    def of(part: Observed, summary: Sequence[np.ndarray]) -> Predicted:
+        *results, means, variances = summary
+        labels = {**design, "response": np.full(count, seen.response.name)}
+        for name, other in layout.responses.items():
+            if other.levels:  # The level stands in a column of the response's name.
+                labels[name] = np.full(count, other.parts.get(part.part, ""))
+        estimated = dict(zip(("predicted", "lower", "upper"), results, strict=True))
+        data = {"trials": part.trials.astype(int), "observed": part.observed}
+        return Predicted(
+            {name: x[:rows] for name, x in (labels | data | estimated).items()},
+            {name: x[rows:] for name, x in (labels | estimated).items()},
+            Forecast(means[:rows], variances[:rows], replicate, model.overdispersed),
+        )
+
+    summaries = in_batches(summarise, count, ROWS)
+    return [of(part, summaries[part.part]) for part in parts]
+
+
+def _summary(means: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, ...]:
+    """From draws × rows: the mean and its band; and some draws of both, as rows × draws."""
+    lower, upper = np.quantile(np.sort(np.ascontiguousarray(means.T)), [0.025, 0.975], axis=1)
+    return means.mean(0), lower, upper, means[:CHECKED].T.copy(), variances[:CHECKED].T.copy()
 
 
 def _moments(formula: Formula, point: Array, dataset: Dataset) -> dict[str, Any]:
     return formula.moments(formula.values(point), dataset.design)
 
 
-def _replicate(formula: Formula, point: Array, seed: Array, dataset: Dataset) -> tuple[Any, Any]:
-    values, key = formula.values(point), jax.random.key(seed)
-    return formula.moments(values, dataset.design), formula.sample(values, dataset.design, key)
+def _replicate(formula: Formula, point: Array, seed: Array, dataset: Dataset) -> dict[str, Array]:
+    return formula.sample(formula.values(point), dataset.design, jax.random.key(seed))

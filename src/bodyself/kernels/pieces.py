@@ -11,25 +11,30 @@ from typing import Any, NamedTuple, Self
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.lax import rsqrt
 from jax.scipy.special import erfc
 from numpy.polynomial.hermite_e import hermegauss
 
-# Tuned against far finer rules, on the log likelihood of a thousand trials of causal inference.
-NODES = np.linspace(-4.5, 4.5, 32)
-WIDTH = 0.55 * (NODES[1] - NODES[0])  # the SD about a node
 
+class Rule(NamedTuple):
+    """Evenly spaced `nodes` with their `weights`, and the `width` of the normal about each."""
 
-def _normalised(weights: np.ndarray) -> np.ndarray:
-    return weights / weights.sum()
+    nodes: np.ndarray
+    weights: np.ndarray
+    width: float
 
-
-NODE_WEIGHTS = _normalised(np.exp(-(NODES**2) / (1 - WIDTH**2) / 2))
+    @classmethod
+    def of(cls, count: int) -> Self:
+        nodes, step = np.linspace(-4.2, 4.2, count, retstep=True)
+        width = 0.55 * step  # Narrower leaves ripples, and wider makes the pieces less normal.
+        weights = np.exp(-(nodes**2) / (1 - width**2) / 2)
+        return cls(nodes, weights / weights.sum(), width)
 
 
 def gauss_hermite(count: int) -> tuple[np.ndarray, np.ndarray]:
     """Points and weights for the mean over a standard normal."""
     points, weights = hermegauss(count)
-    return points, _normalised(weights)
+    return points, weights / weights.sum()
 
 
 class Pieces(NamedTuple):
@@ -37,38 +42,50 @@ class Pieces(NamedTuple):
 
     weights: Any
     means: Any
-    sds: Any
-    third: Any = 0.0
-    fourth: Any = 0.0
+    inverse_sds: Any
+    third: Any
+    fourth: Any
 
     @classmethod
-    def of(cls, values: list[Array], weights: list[Any], noise: Array) -> Self:
-        """From the weighted points about each node, with normal `noise` added to them all."""
-        total = sum(weights)
+    def normal(cls, mean: Array, sd: Array) -> Self:
+        return cls(1 + 0 * mean, mean, 1 / sd + 0 * mean, 0 * mean, 0 * mean)
 
-        def average(terms: list[Array]) -> Any:
+    @classmethod
+    def of(cls, values: Array, weights: Any, noise: Array) -> Self:
+        """From weighted points × ... × nodes, with normal `noise` added to them all."""
+        values, total = _stored(values), sum(weights)
+
+        def average(terms: Array) -> Any:
             return sum(x * y for x, y in zip(weights, terms, strict=True)) / total
 
         mean = average(values)
-        second, third, fourth = (average([(x - mean) ** n for x in values]) for n in (2, 3, 4))
-        variance = second + noise**2
-        sd = jnp.sqrt(variance)
-        skew, kurtosis = third / (variance * sd), (fourth - 3 * second**2) / variance**2
-        return cls(NODE_WEIGHTS * total + 0 * mean, mean, sd, skew / 6, kurtosis / 24)
+        second, third, fourth = (average((values - mean) ** n) for n in (2, 3, 4))
+        inverse = rsqrt(second + noise**2)
+        skew, kurtosis = third * inverse**3, (fourth - 3 * second**2) * inverse**4
+        parts = total + 0 * mean, mean, inverse, skew / 6, kurtosis / 24
+        return cls(*map(_stored, parts))
 
     def density(self, value: Array) -> Array:
-        z = (value[..., None] - self.means) * (1 / self.sds)
+        z = (value[..., None] - self.means) * self.inverse_sds
         series = 1 + self.third * z * (z**2 - 3) + self.fourth * (z**2 * (z**2 - 6) + 3)
-        return (self.weights / self.sds * _bell(z) * series).sum(-1)
+        return self._mixed(self.inverse_sds * _bell(z) * series)
 
     def below(self, value: Any) -> Array:
-        z = (value - self.means) / self.sds
+        z = (value - self.means) * self.inverse_sds
         series = self.third * (z**2 - 1) + self.fourth * z * (z**2 - 3)
-        return (self.weights * (erfc(-z / math.sqrt(2)) / 2 - _bell(z) * series)).sum(-1)
+        return self._mixed(erfc(-z / math.sqrt(2)) / 2 - _bell(z) * series)
 
     def moments(self) -> tuple[Array, Array]:
-        mean = (self.weights * self.means).sum(-1)
-        return mean, (self.weights * (self.sds**2 + (self.means - mean[..., None]) ** 2)).sum(-1)
+        mean = self._mixed(self.means)
+        return mean, self._mixed(self.inverse_sds**-2 + (self.means - mean[..., None]) ** 2)
+
+    def _mixed(self, terms: Array) -> Array:
+        return (self.weights * terms) @ np.ones(terms.shape[-1])  # 7 times as fast as `sum`
+
+
+def _stored(values: Array) -> Array:
+    """The same values. XLA keeps a matrix product, where it would work others out at each use."""
+    return values @ np.eye(values.shape[-1])
 
 
 def _bell(z: Array) -> Array:

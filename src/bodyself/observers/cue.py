@@ -126,7 +126,7 @@ class Observer:
     def __call__(self, values: Values, design: Design) -> dict[str, Distribution]:
         stimuli, which = {x: design[x] for x in SENSES}, None
         # Many trials share a pair. A short design may be a curve's, which has other stimuli.
-        if self.pairs and len(design["first"]) > max(64, len(self.pairs)):
+        if self.pairs and len(design["first"]) > max(48, len(self.pairs)):
             pairs = np.array(self.pairs).T
             same = [
                 jnp.nan_to_num(design[x], nan=np.inf, posinf=np.inf)[:, None] == y

@@ -6,15 +6,18 @@ way to the other sense's x, which gives the fused estimate. The two causes' like
 in how well they predict that other x: as near `separate`, or as anywhere in the prior.
 """
 
-from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.scipy.special import ndtr
 
-from bodyself.kernels.pieces import NODES, WIDTH, Pieces, gauss_hermite
+from bodyself.kernels.pieces import Pieces, Rule, gauss_hermite
+
+# Tuned against far finer rules, on the log likelihood of a thousand trials. A choice has edges.
+RULES = {"averaging": Rule.of(24), "matching": Rule.of(48), "selection": Rule.of(96)}
 
 
 class Senses(NamedTuple):
@@ -37,7 +40,7 @@ class Senses(NamedTuple):
         doubt = self.k * self.sigma_own**2
         return self.both * doubt / (doubt + self.sigma_other**2)
 
-    def sensed(self, own_noise: Array | float, other_noise: Array | float) -> tuple[Array, Array]:
+    def sensed(self, own_noise: Any, other_noise: Any) -> tuple[Array, Array]:
         """The separate estimate and the other sense's x, given standard normal noises."""
         other = self.other + self.sigma_other * other_noise
         return self.k * (self.own + self.sigma_own * own_noise), other
@@ -66,7 +69,7 @@ class Turned(NamedTuple):
     sin: Array
     sd: Array
 
-    def sensed(self, along: Array | float, across: Array | float) -> tuple[Array, Array]:
+    def sensed(self, along: Any, across: Any) -> tuple[Array, Array]:
         cos, sin = self.cos, self.sin
         return self.senses.sensed(cos * along - sin * across, sin * along + cos * across)
 
@@ -96,29 +99,28 @@ def distribution(senses: Senses, strategy: str, motor: Array) -> Pieces:
     fused = 1.0 * (strategy == "fusion")
     mean = senses.estimate(*senses.sensed(0, 0), fused)
     sd = senses.turned(1 - fused * senses.w, fused * senses.w).sd
-    return Pieces(1 + 0 * mean, mean, jnp.sqrt(sd**2 + motor**2) + 0 * mean, 0 * mean, 0 * mean)
+    return Pieces.normal(mean, jnp.sqrt(sd**2 + motor**2))
 
 
 def _averaged(senses: Senses, motor: Array) -> Pieces:
     """The nodes lie along the senses' disagreement. Across it, the posterior changes slowly."""
-    turned, values, weights = senses.turned(-1, 1), [], []
-    for side, (across, weight) in product((-1, 1), zip(*gauss_hermite(5), strict=True)):
-        sensed = turned.sensed(NODES + side * WIDTH, across)
-        values.append(senses.estimate(*sensed, jax.nn.sigmoid(senses.log_odds(*sensed))))
-        weights.append(weight / 2)
-    return Pieces.of(values, weights, motor)
+    rule, (across, weights) = RULES["averaging"], (np.tile(x, 2) for x in gauss_hermite(3))
+    along = rule.nodes + np.repeat([-rule.width, rule.width], 3)[:, None, None]
+    sensed = senses.turned(-1, 1).sensed(along, across[:, None, None])
+    values = senses.estimate(*sensed, jax.nn.sigmoid(senses.log_odds(*sensed)))
+    return Pieces.of(values, np.outer(weights / 2, rule.weights), motor)
 
 
 def _chosen(senses: Senses, fused: int, strategy: str, motor: Array) -> Pieces:
     """One of the two estimates, weighted by how often it is chosen at each of its values."""
-    turned, values, weights = senses.turned(1 - fused * senses.w, fused * senses.w), [], []
-    for point, weight in zip(*gauss_hermite(5), strict=True):
-        along = NODES + WIDTH * point
-        low, middle, high = (senses.log_odds(*turned.sensed(along, x)) for x in (-1, 0, 1))
-        common = _common((low + high) / 2 - middle, (high - low) / 2, middle, strategy)
-        values.append(senses.estimate(*turned.sensed(along, 0), fused))
-        weights.append(weight * (1e-9 + (common if fused else 1 - common)))
-    return Pieces.of(values, weights, jnp.sqrt(motor**2 + (0.1 * WIDTH * turned.sd) ** 2))
+    rule, (points, weights) = RULES[strategy], (x[:, None, None] for x in gauss_hermite(5))
+    turned = senses.turned(1 - fused * senses.w, fused * senses.w)
+    along = rule.nodes + rule.width * points
+    low, middle, high = (senses.log_odds(*turned.sensed(along, x)) for x in (-1, 0, 1))
+    common = _common((low + high) / 2 - middle, (high - low) / 2, middle, strategy)
+    values = senses.estimate(*turned.sensed(along, 0), fused)
+    shares = weights * rule.weights * (1e-9 + (common if fused else 1 - common))
+    return Pieces.of(values, shares, jnp.sqrt(motor**2 + (0.1 * rule.width * turned.sd) ** 2))
 
 
 def _common(a: Array, b: Array, c: Array, strategy: str) -> Array:

@@ -57,12 +57,12 @@ class Summary:
 class Forecast(NamedTuple):
     """What posterior draws expect of one trial in each row of a `Summary`, as rows × draws.
 
-    `replicate` gives the means, variances and a simulated response for any other design rows.
+    `replicate` gives a simulated response for any other design rows.
     """
 
     means: np.ndarray
     variances: np.ndarray
-    replicate: Callable[[Arrays], tuple[np.ndarray, np.ndarray, np.ndarray]]
+    replicate: Callable[[Arrays], np.ndarray]
     overdispersed: bool = False
 
 

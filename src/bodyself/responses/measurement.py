@@ -86,7 +86,9 @@ class MeasuredResponse(Response):
         assert given.values is not None
         rows = np.repeat(np.arange(len(given.counts)), given.counts.astype(int))
         rows = np.random.default_rng(0).permutation(rows)[:MOST_CHECKED]
-        means, variances, drawn = forecast.replicate(seen.given.rows(rows).design)
+        drawn = forecast.replicate(seen.given.rows(rows).design)
+        places = distinct_rows(list(seen.given.design.values()))[0][rows]
+        means, variances = forecast.means[places], forecast.variances[places]
         if not (np.isfinite(means + variances) & (variances > 0)).all():  # A Cauchy has neither.
             means, variances = np.median(drawn, axis=1, keepdims=True), np.ones(1)
         # Values that were rounded, as to whole centimetres, have no wrong shape for that.
@@ -94,7 +96,7 @@ class MeasuredResponse(Response):
         step = np.diff(distinct).min() if len(distinct) > 2 else 0.0
         jitter = step * np.random.default_rng(1).uniform(-0.5, 0.5, drawn.shape)
         residuals = (np.array([given.values[rows, None] + jitter, drawn]) - means) / variances**0.5
-        bins = seen.bins[distinct_rows(list(seen.given.design.values()))[0][rows]]
+        bins = seen.bins[places]
         observed, simulated = np.sum([_distances(residuals[:, bins == x]) for x in set(bins)], 0)
         return float((simulated >= observed).mean())
 
