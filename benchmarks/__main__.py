@@ -15,6 +15,7 @@ SECTIONS = [
     "agent",
     "ownership",
     "population",
+    "kinds",
     "selection",
     "overdispersion",
     "power",
@@ -26,7 +27,9 @@ SECTIONS = [
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument(
-    "sections", nargs="*", help=f"{', '.join(SECTIONS)}; and, by name only, calibration and gpu"
+    "sections",
+    nargs="*",
+    help=f"{', '.join(SECTIONS)}; and, by name only, calibration, calibration_kinds and gpu",
 )
 jax.config.update("jax_enable_x64", True)  # The peers get the same precision.
 

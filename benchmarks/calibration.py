@@ -145,7 +145,7 @@ class Row:
         return sound or not self.scenario.target
 
     def __str__(self):
-        null, effect = (f"`{x}` by {y}" for x, y in (self.scenario.null, self.scenario.effect))
+        null, effect = (f"`{x}`, {y}" for x, y in (self.scenario.null, self.scenario.effect))
         figures = f"{self.alarms:.1f}% | {effect} | {self.covered:.1f}% | {self.ratio:.2f}"
         verdict = ("met" if self.met else "MISSED") if self.scenario.target else "no target"
         return f"| {self.scenario.name} | {null} | {figures} | {self.failed:.1f}% | {verdict} |"

@@ -81,7 +81,16 @@ def fit_model(
     def describe(numbered: tuple[int, Fit]) -> tuple[int, Rows]:
         i, fit = numbered
         return i, _rows(
-            model, target, shown, trials[i], fit, layout, observed[i], prior_points, under_prior
+            model,
+            target,
+            shown,
+            trials[i],
+            int(cohort.sizes[i]),
+            fit,
+            layout,
+            observed[i],
+            prior_points,
+            under_prior,
         )
 
     rows: dict[int, Rows] = {}
@@ -98,13 +107,13 @@ def _rows(
     target: Target,
     shown: Mapping[str, Target],
     trials: Trials,
+    count: int,
     fit: Fit,
     layout: Layout,
     observed: list[Observed],
     prior_points: np.ndarray,
     under_prior: Callable[[Trials], Quantities],
 ) -> Rows:
-    count = int(trials.total().sum())
     if not math.isfinite(fit.log_evidence):
         named = [(name, one.unit, "derived") for name, one in model.quantities.items()]
         named += [(name, model.parameters[name].unit, "parameter") for name in model.free_names]

@@ -135,7 +135,9 @@ class Formula:
                 own, moved = {name: jnp.asarray(x)[row] for name, x in design.items()}, dict(known)
                 for slope, name, column, place in self.trends:
                     transform = biject_to(self.priors[place].support)
-                    change = known[slope] * (own[column][0] - known[f"{slope}_centre"])
+                    change = known[slope] * jnp.nan_to_num(
+                        own[column][0] - known[f"{slope}_centre"]
+                    )
                     moved[name] = transform(transform.inv(moved[name]) + change)
                 return jax.tree.map(lambda x: x[..., 0], measured(moved, own, row))
 

@@ -26,12 +26,16 @@ TAKEN |= {"effective_draws", "maximum", "pooled", "pooled_lower", "pooled_upper"
 
 @dataclass(frozen=True)
 class Cohort:
-    """`datasets` labels each dataset with its participant and `by` levels; `trials` is pooled."""
+    """`datasets` labels each dataset with its participant and `by` levels; `trials` is pooled.
+
+    `sizes` counts each one's trials, which pooled rows cannot if they got different responses.
+    """
 
     datasets: pd.DataFrame
     trials: Trials
     responses: Sequence[Response]
     notes: list[str]
+    sizes: np.ndarray
 
     @classmethod
     def of(cls, setup: Setup, by: Sequence[str] = (), *, blank: bool = False) -> "Cohort":
@@ -65,7 +69,8 @@ class Cohort:
             labels = pd.concat([labels, silent], ignore_index=True)
         unanswered = np.count_nonzero(whole.total() == 0)
         note = f"Rows without {wanted} were left out: {unanswered:,}."
-        return cls(labels, pooled, responses, notes + [note] * bool(unanswered))
+        sizes = np.bincount(number, whole.total(), len(labels)).astype(int)
+        return cls(labels, pooled, responses, notes + [note] * bool(unanswered), sizes)
 
     def fingerprints(self) -> list[str]:
         """A hash of each dataset's responses by stimulus, the same whichever models are fitted."""
