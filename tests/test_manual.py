@@ -78,7 +78,9 @@ def recipes_make_the_simulated_files(names):
     name = "delay-detection.csv"
     made = pd.read_csv(Path("examples", name))
     pd.testing.assert_frame_equal(made, pd.read_csv(kept / name), rtol=1e-12)
-    for name in ("touch-detection.csv", "raw-pilot.csv", "hand-counts.csv", "hand-drift.csv"):
+    names = [file.name for file in Path().glob("*.csv")]
+    assert len(names) == 8
+    for name in names:
         assert Path(name).read_text() == (kept / name).read_text(), name
 
 
