@@ -53,7 +53,7 @@ def test_failures_are_visible(study):
     fits.loc[fits.eval("model == 'coin' and participant == 'p4'"), "log_evidence"] = -np.inf
     text = words(study)
     assert "failed for everybody: logistic." in text
-    assert "Left out for a failed fit, or for having no answers: p3." in text
+    assert "A failed fit, or having no answers, left out participant p3." in text
     assert "guessing ruled out" in text
     fits["log_evidence"] = np.nan
     assert "No model could be compared." in words(study)

@@ -7,7 +7,6 @@ import pytest
 from scipy.integrate import cumulative_trapezoid
 
 import bodyself
-from bodyself import InputError
 from bodyself.kernels.pieces import Rule
 from bodyself.observers import cue, cue_inference
 from tests.plain_observers import estimates
@@ -82,12 +81,16 @@ def test_a_fit_recovers_the_observer_and_prefers_causal_inference():
     assert study.fits["status"][0] == "ok"
 
 
-def test_an_absent_sense_is_not_simulated_and_cannot_have_an_estimate():
+def test_an_absent_sense_is_not_simulated_and_its_estimate_is_left_out():
     design = pd.DataFrame(PAIRS, columns=cue.SENSES)
     made = bodyself.simulate("cue-fusion", design)
     assert (made[[*cue.ESTIMATES]].isna().to_numpy() == design.isna().to_numpy()).all()
-    with pytest.raises(InputError, match=r"first_estimate.*has no first"):
-        bodyself.fit(trials().fillna({"first_estimate": 0}))
+    clean, filled = trials(repeats=10), trials(repeats=10).fillna({"first_estimate": 0})
+    first, second = (bodyself.fit(x, "cue-separate") for x in (clean, filled))
+    assert first.fits["log_likelihood"][0] == pytest.approx(
+        second.fits["log_likelihood"][0], abs=0.01
+    )
+    assert "had no stimulus were left out: 10." in second.run.notes[0]
 
 
 def test_few_values_are_taken_as_categories():

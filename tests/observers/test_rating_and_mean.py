@@ -95,13 +95,25 @@ def test_many_measures_a_cell_give_their_mean_and_scatter():
         ([1, 2, 3, 4, 5] * 9 + [55], {}, "55.*off the scale from 1 to 5"),
         ([1, 2, 3, 4, 5, 6], {"scale": (1, 5)}, "6.*off the scale from 1 to 5"),
         ([1, 2, 3.5, 4], {}, "3.5.*whole numbers"),
-        ([4] * 6, {}, "Every rating is 4"),
+        ([4] * 6, {"scale": (1, 7)}, "Every rating is 4"),
         (range(101), {}, "measure=COLUMN"),
     ],
 )
 def test_a_bad_rating_is_named(answers, options, message):
     with pytest.raises(InputError, match=message):
         bodyself.fit(pd.DataFrame({"rating": answers}), **options)
+
+
+def test_a_design_without_values_takes_the_stated_scale():
+    design, asked = pd.DataFrame({"trials": [3]}), {"participants": [10], "studies": 30}
+    small, large = (
+        bodyself.power("mean", design, effect={"mean": x}, set={"scatter": x}, **asked).power
+        for x in (1, 100)
+    )
+    # A paired t-test has a power of 0.93.
+    assert min(small["power"][0], large["power"][0]) > 0.7
+    with pytest.raises(InputError, match="--set scatter"):
+        bodyself.simulate("mean", design)
 
 
 def test_the_rubber_hand_questionnaire(real_data):

@@ -57,6 +57,24 @@ def test_without_confidence_it_gives_the_textbook_values():
     np.testing.assert_allclose(found, [hit - false_alarm, -(hit + false_alarm) / 2], atol=0.01)
 
 
+def test_answers_without_a_confidence_still_count():
+    table = trials(4000)
+    table["confidence"] = table["confidence"].where(table["detected"] == 1)
+    study = bodyself.fit(table)
+    found = study.parameters.set_index("parameter")["estimate"]
+    assert [found["d_prime"], found["criterion"]] == pytest.approx([1.4, 0.3], abs=0.08)
+    assert study.fits["trials"][0] == 4000
+
+
+def test_one_confidence_only_is_flagged():
+    people = [
+        trials(100).assign(participant="a", confidence=3),
+        trials(100, 1).assign(participant="b"),
+    ]
+    statuses = bodyself.fit(pd.concat(people), pool=False).fits["status"]
+    assert ["gives one confidence only" in x for x in statuses] == [True, False]
+
+
 @pytest.mark.parametrize(
     ("name", "value", "message"),
     [

@@ -56,8 +56,8 @@ def plot_changes(axes: Axes, series: Series, model: str | None) -> Axes:
             color="#A34700",
             label=plain(f"{model}, fitted", 40),
         )
-    if series.yes_no:
-        axes.set_ylim(-0.04, 1.04)
+    if series.y_limits:
+        axes.set_ylim(series.y_limits)
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False, fontsize="small")
     remark = f" ({series.remark})" if series.remark else ""
     label_axes(axes, x=axes.get_xlabel(), y=series.y_label, title=f"Each participant{remark}")

@@ -64,8 +64,8 @@ def plot_group(axes: Axes, series: Series, model: str) -> Axes:
     for condition, rows in points.groupby("condition"):
         error = rows["error"].fillna(0)
         axes.errorbar(rows["x"], rows["y"], error, fmt="o", ms=4, lw=1, color=colour(condition))
-    if series.yes_no:
-        axes.set_ylim(-0.04, 1.04)
+    if series.y_limits:
+        axes.set_ylim(series.y_limits)
     if series.log_ticks:
         axes.set_xscale("log")
         axes.set_xticks(list(series.log_ticks), list(series.log_ticks.values()))
@@ -94,7 +94,7 @@ def plot_participants(
     ]
     if series.log_ticks:
         points, lines = (rows.assign(x=np.log(rows["x"])) for rows in (points, lines))
-    low, high = _limits(pd.concat([points, lines]), series.yes_no)
+    low, high = _limits(pd.concat([points, lines]), series.y_limits)
 
     def tiled(rows: pd.DataFrame) -> np.ndarray:
         offsets = np.reshape([corners[person] for person in rows["participant"]], (-1, 2))
@@ -176,11 +176,11 @@ def _group_panels(part: SubFigure, series: Series, models: Sequence[str]) -> Non
         part.legend(keys, names, loc="outside lower center", ncols=across, frameon=False)
 
 
-def _limits(rows: pd.DataFrame, yes_no: bool) -> tuple[np.ndarray, np.ndarray]:
+def _limits(rows: pd.DataFrame, y_limits: Sequence[float] | None) -> tuple[np.ndarray, np.ndarray]:
     """The lower left and upper right corners, in data units, that all participants share."""
     values = rows[["x", "y"]].replace([-np.inf, np.inf], np.nan)
     low, high = np.nan_to_num([values.min(), values.max()])
-    if yes_no:
-        low[1], high[1] = 0, 1
+    if y_limits:
+        low[1], high[1] = y_limits
     margin = np.where(high > low, 0.06 * (high - low), 1)
     return low - margin, high + margin

@@ -104,8 +104,9 @@ def fit(
             misfits[model.name] = not model.descriptive and rejected(
                 part["fits"], part["predictions"], columns, layout
             )
-            if pool or cohort.datasets["participant"].nunique() == 1:
-                report(f"Fitting the population of {model.name}", steps)
+            if (alone := cohort.datasets["participant"].nunique() == 1) or pool:
+                if not alone:
+                    report(f"Fitting the population of {model.name}", steps)
                 verdicts = {"rejected": misfits[model.name], "leading": model.name in leading}
                 group = answer(model, cohort, rows, covariates, **verdicts, seed=seed)
         part |= group.tables(model, cohort)

@@ -47,7 +47,7 @@ def study_report(study: StudyData, curves_png: bytes | None) -> str:
     ]
     sections = [
         Section("Findings", "Findings", findings),
-        Section("Curves", "The fitted curves over the data", _curves(series, alone, curves_png)),
+        Section("Curves", "The data, and any fitted curves", _curves(series, alone, curves_png)),
         Section("Models", "Model comparison", _comparison(said, run)),
         Section("Estimates", "Estimates and contrasts", _estimates(study, said, leading)),
         Section("Identified", "What the data did and did not identify", _identified(said)),

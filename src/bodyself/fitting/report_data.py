@@ -75,7 +75,7 @@ def _response(series: Series, people: pd.Index, models: pd.Index) -> dict[str, A
     return {
         "x": series.x_label,
         "y": series.y_label,
-        "yesNo": series.yes_no,
+        "yLimits": series.y_limits,
         "logTicks": [{"x": x, "label": label} for x, label in series.log_ticks.items()],
         "conditions": series.conditions,
         "points": points.assign(person=people.get_indexer(series.points["participant"])),

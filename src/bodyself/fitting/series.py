@@ -26,7 +26,7 @@ class Series:
         lines: `model, participant, condition, x, y`, the fitted curves.
         conditions: A name for each colour.
         remark: What was binned or pooled to make the data legible.
-        yes_no: Whether `y` is a proportion.
+        y_limits: Those of its axis, if `y` is a proportion or lies on a scale.
         log_ticks: On a log axis, the label at each tick. There, a stimulus of 0 stands at a tick
             of its own, left of the others. Empty for a linear axis.
         levels: The value of each column in each condition. The last column changes fastest.
@@ -39,7 +39,7 @@ class Series:
     x_label: str
     y_label: str
     remark: str
-    yes_no: bool
+    y_limits: tuple[float, float] | None
     log_ticks: dict[float, str]
     levels: pd.DataFrame
     shares: pd.DataFrame | None
@@ -112,6 +112,7 @@ def response_series(
         lines = pd.concat([lines.assign(x=lines["x"] + side) for side in (-0.35, 0.35)])
 
     pools = KINDS[about["kind"]].pools
+    low, high = min(scores.values(), default=0), max(scores.values(), default=1)
     label = f"proportion {'of trials' if answer else response}"
     return Series(
         points=_pool(points),
@@ -124,7 +125,7 @@ def response_series(
         if pools
         else with_unit(response, about["unit"]),
         remark="; ".join(remarks),
-        yes_no=pools and set(scores.values()) <= {0, 1},
+        y_limits=(low - 0.04 * (high - low), high + 0.04 * (high - low)) if pools else None,
         log_ticks=log_ticks,
         levels=levels[columns],
         shares=_shares(by_answer, response, list(scores), levels, columns) if scores else None,

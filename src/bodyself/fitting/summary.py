@@ -177,7 +177,7 @@ def _left_out(models: pd.DataFrame, fits: pd.DataFrame) -> list[str]:
     unusable = (evidence.count() < evidence.size()) | ~np.isfinite(evidence.max())
     if unusable.any():
         names = listed(unusable.index[unusable], MOST_NAMED)
-        sentences.append(f"Left out for a failed fit, or for having no answers: {names}.")
+        sentences.append(f"A failed fit, or having no answers, left out participant {names}.")
     return sentences
 
 

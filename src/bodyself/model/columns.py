@@ -16,7 +16,8 @@ class Column(Rule):
     if either may happen. With `symmetric`, the direction holds for the input's size, whatever its
     sign. An input's values outside its `limits` are refused, and an `incidental` one makes no
     condition of its own in plots and checks. A response that `needs` an input exists only in rows
-    that have it. A rated one is the confidence `after` a yes/no answer.
+    that have it, and only `unless` they have that other response. A rated one is the confidence
+    `after` a yes/no answer.
     """
 
     meaning: str = ""
@@ -27,4 +28,5 @@ class Column(Rule):
     limits: tuple[float, float] = (-math.inf, math.inf)
     incidental: bool = False
     needs: str = ""
+    unless: str = ""
     after: str = "detected"

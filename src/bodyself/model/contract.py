@@ -217,7 +217,7 @@ class Model:
             trends={**self.trends, slope: (name, column)},
             notes=(
                 *self.notes,
-                f"{name} follows {column}, and is given at its mean of {centre:.4g}.",
+                f"{name} follows {column}, and is given at {column} = {centre:.4g}, the average.",
             ),
         )
 

@@ -67,7 +67,10 @@ def _model(table: pd.DataFrame, name: str, strategy: str, scale: Sequence[int]) 
         {x: numbers(table, x) if x in table else np.nan for x in SENSES}, range(len(table))
     )
     asked = [x for x in ESTIMATES if x in table and table[x].notna().any()]
-    given = np.concatenate([np.zeros(0), *(numbers(table, x) for x in asked)])
+    sensed = [stimuli[ESTIMATES[x].needs].notna().to_numpy() for x in asked]
+    each = [(numbers(table, x), present) for x, present in zip(asked, sensed, strict=True)]
+    given = np.concatenate([np.zeros(0), *(x[present] for x, present in each)])
+    strays = sum(np.isfinite(x[~present]).sum() for x, present in each)
     levels = (
         tuple(map(float, range(scale[0], scale[1] + 1))) if scale else _few(given[~np.isnan(given)])
     )
@@ -87,6 +90,7 @@ def _model(table: pd.DataFrame, name: str, strategy: str, scale: Sequence[int]) 
         "lapse": lapse(),
     }
     few = f"Estimates were taken as the nearest of {', '.join(f'{x:g}' for x in levels)}."
+    left_out = f"Estimates of a sense that had no stimulus were left out: {strays:,}."
     return Model(
         name=f"cue-{name}",
         citation=KORDING,
@@ -103,7 +107,7 @@ def _model(table: pd.DataFrame, name: str, strategy: str, scale: Sequence[int]) 
             levels,
             tuple(map(tuple, pairs.to_numpy())) if len(pairs) <= MOST_PAIRS else (),
         ),
-        notes=(few,) * bool(levels and name == "bci"),
+        notes=(few,) * bool(levels) + (left_out,) * bool(strays),
     )
 
 

@@ -18,6 +18,7 @@ from jax.scipy.stats import cauchy
 from numpyro.distributions import Beta, Distribution, LogNormal, Normal
 
 from bodyself.data.cells import numbers, place
+from bodyself.errors import InputError
 from bodyself.model import Column, Design, Model, Parameter, Values
 
 FEWEST_REPEATS = 3  # values in a dataset, from which each has a scatter of its own
@@ -25,12 +26,29 @@ FAR = 8  # SDs of the whole table, beyond which the summary names a value
 
 
 def mean(
-    table: pd.DataFrame, *, repeats: float = 1, units: Mapping[str, str] | None = None
+    table: pd.DataFrame,
+    *,
+    repeats: float = 1,
+    units: Mapping[str, str] | None = None,
+    stated: Mapping[str, float] | None = None,
 ) -> Model:
-    """Its priors follow the bulk of the values, of which a dataset has `repeats`."""
+    """Its priors follow the bulk of the values, of which a dataset has `repeats`.
+
+    A design has none, so they follow the values that the user has `stated`.
+    """
     name = "drift" if "drift" in table and "measure" not in table else "measure"
     values = numbers(table, name) if name in table else np.full(1, np.nan)
-    centre, spread = _bulk(values[~np.isnan(values)])
+    if not np.isnan(values).all():
+        centre, spread = _bulk(values[~np.isnan(values)])
+    elif stated is None:
+        centre, spread = 0.0, 1.0
+    elif stated.get("scatter", 0) > 0:
+        centre, spread = stated.get("mean", 0.0), 2 * stated["scatter"]
+    else:
+        raise InputError(
+            "mean takes its scale from the column measure, which this table lacks. Name it with "
+            "--column measure=COLUMN or, for a design, give --set scatter=SD --set mean=VALUE."
+        )
     unit, far = (units or {}).get(name, ""), np.flatnonzero(np.abs(values - centre) > FAR * spread)
     notes = [
         f"Values far from all the rest count for little: {len(far):,}, such as {values[at]:g} "
@@ -87,7 +105,5 @@ _predicting = cache(partial(partial, _predict))  # JAX compiles anew for a new f
 
 def _bulk(values: np.ndarray) -> tuple[float, float]:
     """The median, and the SD of a normal with the same middle 80%."""
-    if not len(values):
-        return 0.0, 1.0
     low, middle, high = np.quantile(values, [0.1, 0.5, 0.9], method="nearest")
     return float(middle), float((high - low) / 2.56 or values.std() or abs(middle) or 1)

@@ -29,8 +29,10 @@ def scale_levels(
         "or state the scale with --scale LOW:HIGH."
     )
     refuse(table, name, (values < low) | (values > high), problem)
-    if low == high:
-        raise InputError(f"Every {name} is {low}, which shows no scale. Give --scale LOW:HIGH.")
+    if len(used) == 1:
+        raise InputError(
+            f"Every {name} is {used[0]:g}, so it says nothing. Check the column and any --where."
+        )
     if high - low >= MOST_LEVELS:
         raise InputError(
             f"{name} runs from {low} to {high}: over {MOST_LEVELS} levels. {otherwise}"

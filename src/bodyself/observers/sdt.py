@@ -29,7 +29,7 @@ def sdt(table: pd.DataFrame, *, scale: Sequence[int] = ()) -> Model:
     model = Model(
         name="sdt",
         descriptive=True,
-        description="Signal detection: d′ and criterion, and meta-d′ from confidence",
+        description="Signal detection: d′ and criterion, and meta-d′ if there is a confidence",
         parameters={
             "d_prime": Parameter(Normal(1.0, 1.5), "", "sensitivity", 1.5),
             "criterion": Parameter(Normal(0.0, 1.0), "", "reluctance to say yes"),
@@ -50,16 +50,25 @@ def sdt(table: pd.DataFrame, *, scale: Sequence[int] = ()) -> Model:
         for level in levels[1:]
     }
     ratio = Parameter(Normal(0.8, 0.6), "", "meta-d′ / d′", 1.0)
+    responses, notes = {}, [f"Confidence was taken to rise from {levels[0]} to {levels[-1]}."]
+    if unrated := _unrated(table):
+        responses["detected"] = replace(DETECTED, unless="confidence")
+        notes.append(f"Rows without a confidence count by their answer alone: {unrated:,}.")
     return replace(
         model,
         citation=MANISCALCO,
         parameters={**model.parameters, "m_ratio": ratio, **gaps},
-        responses={"confidence": Column("rated", levels=levels)},
+        responses=responses | {"confidence": Column("rated", levels=levels)},
         predict=Rated(levels),
         derive=derive,
         quantities={"meta_d_prime": Quantity("", "the sensitivity that confidence shows")},
-        notes=(f"Confidence was taken to rise from {levels[0]} to {levels[-1]}.",),
+        notes=tuple(notes),
     )
+
+
+def _unrated(table: pd.DataFrame) -> int:
+    answers = table.filter(["detected", "same"]).notna().any(axis="columns")
+    return int((answers & table["confidence"].isna()).sum()) if "confidence" in table else 0
 
 
 def predict_answer(values: Values, design: Design) -> dict[str, Distribution]:
@@ -88,7 +97,8 @@ class Rated:
 
         evidence = _past_criterion(values, design)[:, None]
         both = jnp.hstack([shares("no", -evidence)[:, ::-1], shares("yes", evidence)])
-        return {"confidence": CategoricalProbs(both, validate_args=False)}
+        rated = CategoricalProbs(both, validate_args=False)
+        return predict_answer(values, design) | {"confidence": rated}
 
 
 def _past_criterion(values: Values, design: Design) -> Array:

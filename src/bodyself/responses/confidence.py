@@ -42,6 +42,9 @@ class RatedResponse(ChoiceResponse):
         both = np.hstack([sure.tallies[:, ::-1] * (1 - share), sure.tallies * share])
         return Given(np.nan_to_num(both).round())
 
+    def by_level(self, counts: np.ndarray) -> np.ndarray:
+        return (counts + counts[::-1])[len(self.levels) :]
+
     def encode(self, drawn: np.ndarray) -> Any:
         return np.array([*self.levels[::-1], *self.levels])[drawn.astype(int)]
 

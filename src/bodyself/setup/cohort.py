@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from bodyself.data import limits
-from bodyself.data.cells import refuse
 from bodyself.data.groups import grouped
 from bodyself.data.pooling import Given, Trials
 from bodyself.errors import InputError
@@ -114,13 +113,19 @@ def shared_responses(models: Sequence[Model]) -> list[Response]:
     return list(first.kinds.values())
 
 
+def _unasked(setup: Setup, response: Response) -> np.ndarray:
+    """The rows in which the model has no place for a response."""
+    column, table = response.column, setup.table
+    if column.unless in table:
+        return table[column.unless].notna().to_numpy()
+    return np.isnan(setup.design[column.needs]) if column.needs else np.zeros(len(table), bool)
+
+
 def _given(setup: Setup, response: Response, dataset: np.ndarray, blank: bool) -> Given:
     given, name = response.decode(setup, dataset), response.name
-    needed = response.column.needs
-    absent = np.isnan(setup.design[needed]) if needed else np.zeros(len(dataset), bool)
+    absent = _unasked(setup, response)
     if given is not None:
-        problem = f"though the row has no {needed}. Give --missing if it stands for no answer."
-        refuse(setup.table, name, absent & (given.counts > 0), problem)
+        given = replace(given, tallies=given.tallies * ~absent[:, None])
     if blank:
         answered = given is not None and given.counts.any()
         trials = np.where(absent, 0.0, setup.table["trials"])

@@ -103,7 +103,8 @@ def prepare(
     copied = set()
     if "delay" in settings and "stimulus" not in {*settings, *table}:
         copied, settings["stimulus"] = {"delay", "stimulus"}, settings["delay"]
-    for_builders = _for_builders(given, named) | {"units": reading.units}
+    fix, priors = finite_numbers(given.get("fix", {})), given.get("prior", {})
+    for_builders = _for_builders(given, named) | {"units": reading.units, "stated": settings | fix}
     if any("repeats" in takes(one) for one in named):
         split = [
             _column(table, str(x), reading) for x in [*as_list(by), *given.get("vary", {}).values()]
@@ -127,7 +128,6 @@ def prepare(
     limits.check(f"--vary by {listed(levels)}", len(levels), MOST_VARIED, "levels", remedy)
     cells = levels.to_dict("records")
     free = given.get("free", ())
-    fix, priors = finite_numbers(given.get("fix", {})), given.get("prior", {})
     for name in fix.keys() & {*as_list(free), *priors, *columns, *dict(trends)}:
         raise InputError(f"{name} cannot be both fixed and fitted. Leave out one of the options.")
     for name in settings.keys() & {*fix, *priors}:

@@ -20,7 +20,7 @@
     if (keys.length > 1) report.legend(parent, keys);
     const [ticks, points] = [response.logTicks, rows(response.points)];
     const plot = report.figure(parent, {
-      x: response.x, y: response.y, height: 300, yRange: response.yesNo && [-0.04, 1.04],
+      x: response.x, y: response.y, height: 300, yRange: response.yLimits,
       x_axis_type: ticks.length ? "log" : "linear",
     });
     if (ticks.length) report.nameTicks(plot.below[0], ticks.map((t) => t.label), ticks.map((t) => t.x));
