@@ -13,6 +13,7 @@ SECTIONS = [
     "delay",
     "attenuation",
     "agent",
+    "tracking",
     "ownership",
     "population",
     "kinds",

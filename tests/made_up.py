@@ -66,7 +66,7 @@ def made_up_study(people=("007", "NA", "p3"), levels=("active", "passive"), dela
             )
         },
         coords={name: ("table", datasets[name].tolist()) for name in keys[1:]},
-    )
+    ).assign_coords(table=np.arange(len(datasets)))
     detected = {
         "kind": "yes/no",
         "unit": "",

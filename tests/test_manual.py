@@ -79,7 +79,7 @@ def recipes_make_the_simulated_files(names):
     made = pd.read_csv(Path("examples", name))
     pd.testing.assert_frame_equal(made, pd.read_csv(kept / name), rtol=1e-12)
     names = [file.name for file in Path().glob("*.csv")]
-    assert len(names) == 8
+    assert len(names) == 9
     for name in names:
         assert Path(name).read_text() == (kept / name).read_text(), name
 

@@ -230,7 +230,8 @@ _ALL = [
     _whole("studies", "Studies to simulate (default 200).", 1, 1_000_000),
     _whole("runs", "Noise draws a setting (default 1).", 1, 2_000_000),
     _named("sweep", "NAME=V1,V2", "Values of a setting to try. Repeat it for a grid."),
-    _once("hypotheses", "FILE", "Your own, as a table: hypothesis, signal, then a column for each "
+    _once("hypotheses", "FILE", "Your own: file.py:object, or a table of hypothesis, signal, "
+          "then a column for each "
           "state. Without it, the rubber-hand pair on Av, Rv, At and Py."),
     Option("delay_data", "DATA", "attenuation: your own delay-detection trials."),
     Option("touch_data", "DATA", "attenuation: your own tactile-suppression trials."),

@@ -12,8 +12,9 @@ from bodyself.recovery.result import Recovery
 from bodyself.rubber_hand.result import Illusion
 from bodyself.runtime.paths import expanded
 from bodyself.text import listed
+from bodyself.tracking.result import Tracking
 
-RESULTS: list[type[Result]] = [Study, Recovery, Power, Illusion]
+RESULTS: list[type[Result]] = [Study, Recovery, Power, Illusion, Tracking]
 
 
 def report(folder: str | Path) -> Path:

@@ -48,7 +48,9 @@ def test_own_hypotheses_on_one_recording_of_a_spreadsheet(track, tmp_path):
         "--where",
         "run=2",
     ]
-    found = track(tmp_path / "s.csv", "--hypotheses", tmp_path / "h.csv", *options)
+    found = track(
+        tmp_path / "s.csv", "--hypotheses", tmp_path / "h.csv", "--set", "selection=least", *options
+    )
     assert found["time"].tolist() == [0.1, 0.3]
     # The posterior mean, which then relaxes to the prior's while the signal is missing.
     mean = np.exp(10) / (4 * np.exp(10) + 1)

@@ -1,6 +1,5 @@
 import matplotlib
 import numpy as np
-import pytest
 from made_up import made_up_study
 
 from bodyself.fitting.curve_plots import curves_figure
@@ -55,8 +54,8 @@ def test_too_many_conditions_are_pooled_and_it_says_so():
 def test_without_a_stimulus_conditions_stand_side_by_side():
     study = made_up_study()
     study.run.responses["detected"]["along"] = None
-    lines = figure_of(study).axes[0].lines
-    assert [line.get_xdata().mean() for line in lines[:2]] == pytest.approx([0, 1])
+    axes = figure_of(study).axes[0]
+    assert axes.get_xticks().tolist() == axes.containers[0].lines[0].get_xdata().tolist() == [0, 1]
 
 
 def test_a_large_group_is_capped_and_it_says_so():

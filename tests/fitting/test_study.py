@@ -34,7 +34,7 @@ def test_load_gives_back_everything(saved):
 
 def test_draws_are_in_the_posterior_group(saved):
     with h5py.File(saved[1] / "draws.nc") as file:
-        assert file["posterior/chain.stay[side=a%2Fb%20c%252F]"].shape == (1, 5, 12)
+        assert file["posterior/chain.stay[side=a%2Fb%20c%252F]"].shape == (1, 5, 6, 2)
 
 
 def test_the_early_check_knows_every_file_that_saving_writes(saved, tmp_path):

@@ -107,7 +107,7 @@ def test_a_bad_rating_is_named(answers, options, message):
 def test_a_design_without_values_takes_the_stated_scale():
     design, asked = pd.DataFrame({"trials": [3]}), {"participants": [10], "studies": 30}
     small, large = (
-        bodyself.power("mean", design, effect={"mean": x}, set={"scatter": x}, **asked).power
+        bodyself.power("mean", design, effect={"mean": x}, set={"scatter": x}, **asked).curve
         for x in (1, 100)
     )
     # A paired t-test has a power of 0.93.

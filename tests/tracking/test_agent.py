@@ -44,9 +44,9 @@ def assert_is_reference(reference, uncertainties, states, log_precisions):
     np.testing.assert_allclose(ours.reshape(-1, 6), known, **CLOSE)
 
 
-def assert_is_plain(agent, samples, dts):
+def assert_is_plain(agent, samples, dts, **given):
     """Step beside a loop that drops a missing signal's row, and selects as the settings say."""
-    mappings, settings = agent.hypotheses.mappings, agent.settings
+    mappings, settings = np.array(agent.hypotheses.mappings), Settings(**given)
     states, lambdas = np.zeros_like(mappings[:, 0]), np.full(mappings.shape[:2], 10.0)
     for sample, dt in zip(samples, dts, strict=True):
         seen, uncertainties, covariances, energies = np.isfinite(sample), [], [], []
@@ -115,15 +115,17 @@ def test_uneven_steps_and_missing_signals(compiled, signals, seed, missing):
     [
         ((3, 3, 2), {"selection": "softmax", "temperature": 0.02}),
         ((4, 2, 3), {"selection": "average", "temperature": 0.5}),
-        ((3, 3, 2), {"share": True}),
+        ((3, 3, 2), {"selection": "least", "share": True}),
         ((2, 2, 1), {"selection": "average", "share": True}),
-        ((1, 1, 1), {}),
+        ((1, 1, 1), {"selection": "least"}),
     ],
 )
 def test_any_shape_and_any_way_of_choosing(shape, settings):
     random = np.random.default_rng(0)
     agent = Agent({f"h{h}": m for h, m in enumerate(random.normal(size=shape))}, **settings)
-    assert_is_plain(agent, random.normal(0, 0.2, (30, shape[1])), random.uniform(0.01, 0.3, 30))
+    assert_is_plain(
+        agent, random.normal(0, 0.2, (30, shape[1])), random.uniform(0.01, 0.3, 30), **settings
+    )
 
 
 @pytest.mark.parametrize("outlier", [1e6, -1e300, np.inf])

@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -89,7 +87,7 @@ def test_the_blend_only_follows(recording):
     assert set(blended["selected"]) == {"own", "rubber"}
     assert not blended["weight_blend"].any()
     np.testing.assert_allclose(blended["Sy_blend"], plain["Sy_rubber"], atol=1e-7)
-    given = bodyself.track(recording, hypotheses=rubber_hand(1.6))
+    given = bodyself.track(recording, hypotheses=rubber_hand(1.6), set={"selection": "least"})
     pd.testing.assert_frame_equal(given, plain)
 
 
@@ -146,14 +144,3 @@ def test_a_bad_recording_is_named(tmp_path, text, message):
 def test_a_bad_option_is_named(recording, options, message):
     with pytest.raises(InputError, match=message):
         bodyself.track(recording, **options)
-
-
-def test_the_examples_in_the_docs_run(root, monkeypatch, tmp_path):
-    page, names = (root / "docs" / "agent.md").read_text(encoding="utf-8"), {}
-    monkeypatch.chdir(tmp_path)
-    [table] = re.findall(r"```csv\n(.*?)```", page, re.DOTALL)
-    (tmp_path / "arm.csv").write_text(table)
-    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        exec(example, names)
-    assert names["estimate"].state == pytest.approx([0.3], abs=0.02)
-    assert names["trace"]["hand"].iloc[-1] == pytest.approx(0.3, abs=0.02)

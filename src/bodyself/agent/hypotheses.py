@@ -1,17 +1,21 @@
-"""The agent's competing accounts of how states cause signals: y = M x."""
+"""The agent's competing accounts of how states cause signals: y = M x, or y = h(x)."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
+from bodyself.agent.functions import Function
 from bodyself.data.cells import find, labels, listed, numbers, refuse
 from bodyself.data.plain import Table, read_plain
-from bodyself.errors import InputError
+from bodyself.errors import InputError, unknown
+from bodyself.options import as_list, finite
+from bodyself.runtime.user_code import from_file, names_object
 
 STATES = ("Ea", "Er", "Et", "Sy")  # strokes on the real and rubber hands, touch, hand position
 SIGNALS = ("Av", "Rv", "At", "Py")  # the real and rubber hands seen, touch, position felt
@@ -22,44 +26,85 @@ _KEYS = ("hypothesis", "signal")
 
 @dataclass(frozen=True, eq=False)
 class Hypotheses:
-    """`mappings[h, i, j]` is the effect of state j on signal i under hypothesis h."""
+    """Each of `mappings` is a matrix, with a row for each signal, or a function of the states."""
 
     names: tuple[str, ...]
     signals: tuple[str, ...]
     states: tuple[str, ...]
-    mappings: np.ndarray
+    mappings: tuple[np.ndarray | Function, ...]
+    start: np.ndarray
+    late: Mapping[str, tuple[str, ...]]
+    dynamics: np.ndarray | Function | None
+    outputs: Function | None
 
     @classmethod
     def of(
         cls,
-        mappings: Mapping[str, ArrayLike],
+        mappings: Mapping[str, Any],
         *,
         signals: Sequence[str] | None = None,
-        states: Sequence[str] | None = None,
+        states: Sequence[str] | Mapping[str, float] | None = None,
+        late: Mapping[str, Sequence[str]] | None = None,
+        dynamics: Any = None,
+        outputs: Callable[[Any], Any] | None = None,
     ) -> Self:
-        """Checked hypotheses from a matrix for each name, with a row for each signal.
+        """Checked hypotheses, from a matrix or a JAX function for each name.
 
-        Unless named, the signals are y1, y2, ... and the states x1, x2, ...
+        Args:
+            mappings: A function takes the array of states, and returns a dictionary of signals, or
+                their values in order.
+            signals: Their names; by default those that the first function gives, or y1, y2, ...
+            states: Their names, or each name with where it starts; by default x1, x2, ... at 0.
+            late: For each latency to be learned, the signals that share it.
+            dynamics: The states' rates of change, as a matrix or a function of them.
+            outputs: A function that gives a dictionary of further quantities to report.
         """
         if not isinstance(mappings, Mapping) or not mappings:
-            raise InputError("Hypotheses are a dictionary with a matrix for each name.")
-        matrices = {str(name): _matrix(str(name), given) for name, given in mappings.items()}
-        rows, columns = next(iter(matrices.values())).shape
-        signals = [f"y{i + 1}" for i in range(rows)] if signals is None else signals
-        states = [f"x{i + 1}" for i in range(columns)] if states is None else states
-        for kind, names in [("hypotheses", matrices), ("signals", signals), ("states", states)]:
-            if len(names) > MOST:
-                raise InputError(f"There are {len(names)} {kind}, but can be at most {MOST}.")
-            if len(set(names)) < len(names):
-                raise InputError(f"The {kind} need a name each, but are {listed([*names])}.")
-        for name, matrix in matrices.items():
-            if matrix.shape != (len(signals), len(states)):
+            raise InputError(
+                "Hypotheses are a dictionary with a matrix or a function for each name."
+            )
+        given = {f"The mapping of {str(name)!r}": x for name, x in mappings.items()}
+        matrices = [_matrix(label, x) for label, x in given.items() if not callable(x)]
+        if states is None and not matrices:
+            raise InputError("Hypotheses that are functions need their states=[...] named.")
+        states = [f"x{i + 1}" for i in range(matrices[0].shape[1])] if states is None else states
+        names, first = _names("states", states), states if isinstance(states, Mapping) else {}
+        start = np.array([finite(f"The start of {x}", first.get(x, 0)) for x in names])
+        if signals is None and matrices:
+            signals = [f"y{i + 1}" for i in range(len(matrices[0]))]
+        elif signals is None:
+            signals = Function.of(*next(iter(given.items())), start).names
+        signals = _names("signals", signals)
+
+        def checked(label: str, one: Any, rows: tuple[str, ...]) -> np.ndarray | Function:
+            if callable(one):
+                return Function.of(label, one, start, rows)
+            if (matrix := _matrix(label, one)).shape != (len(rows), len(names)):
                 raise InputError(
-                    f"The mapping of {name!r} is {matrix.shape[0]} × {matrix.shape[1]}, but needs "
-                    f"a row for each of {len(signals)} signals and a column for each of "
-                    f"{len(states)} states."
+                    f"{label} is {matrix.shape[0]} × {matrix.shape[1]}, but needs a row for each "
+                    f"of {len(rows)} signals and a column for each of {len(names)} states."
                 )
-        return cls(tuple(matrices), tuple(signals), tuple(states), np.array([*matrices.values()]))
+            return matrix
+
+        return cls(
+            _names("hypotheses", mappings),
+            signals,
+            names,
+            tuple(checked(label, x, signals) for label, x in given.items()),
+            start,
+            _latencies({} if late is None else late, signals),
+            None if dynamics is None else checked("dynamics", dynamics, names),
+            None if outputs is None else Function.of("outputs", outputs, start, prefix="output"),
+        )
+
+    @classmethod
+    def given(cls, given: Any) -> "Hypotheses":
+        """From any form that a user may give: these, a dictionary, a table or `file.py:object`."""
+        if isinstance(given, str) and names_object(given):
+            given = from_file(given, "hypotheses")
+        if isinstance(given, str | os.PathLike | pd.DataFrame):
+            return cls.read(given)
+        return given if isinstance(given, Hypotheses) else cls.of(given)
 
     @classmethod
     def read(cls, data: Table) -> Self:
@@ -115,19 +160,42 @@ def blend(distance: float, own_share: float) -> np.ndarray:
     return own_share * own_hand(distance) + (1 - own_share) * _rubber_hand(distance)
 
 
-def _matrix(name: str, given: ArrayLike) -> np.ndarray:
+def _names(kind: str, given: Iterable[str]) -> tuple[str, ...]:
+    names = tuple(map(str, as_list(given) if isinstance(given, str) else given))
+    if not 0 < len(names) <= MOST:
+        raise InputError(
+            f"There are {len(names)} {kind}, but can be at most {MOST}, and at least 1."
+        )
+    if len(set(names)) < len(names):
+        raise InputError(f"The {kind} need a name each, but are {listed([*names])}.")
+    return names
+
+
+def _latencies(late: Any, signals: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    if not isinstance(late, Mapping):
+        raise InputError("late names each latency, as in late={'camera': ['seen_x', 'seen_y']}.")
+    groups = {str(name): tuple(as_list(own)) for name, own in late.items()}
+    every = [signal for own in groups.values() for signal in own]
+    for signal in set(every) - set(signals):
+        raise unknown("signal", str(signal), signals)
+    if len(set(every)) < len(every) or len(every) == len(signals):
+        raise InputError("A signal has one latency at most, and some signal must be on time.")
+    return groups
+
+
+def _matrix(label: str, given: ArrayLike) -> np.ndarray:
     try:
         matrix = np.array(given, float)
     except (TypeError, ValueError):
         matrix = np.empty(0)
     if matrix.ndim != 2 or not matrix.size:
         raise InputError(
-            f"The mapping of {name!r} must be a matrix of numbers, with a row for each "
+            f"{label} must be a function or a matrix of numbers, with a row for each "
             "signal and a column for each state."
         )
     for row, column in np.argwhere(~(np.abs(matrix) < 1e12)):
         raise InputError(
-            f"The mapping of {name!r} holds {matrix[row, column]:g} in row {row + 1}, column "
+            f"{label} holds {matrix[row, column]:g} in row {row + 1}, column "
             f"{column + 1}, but needs finite numbers below 1e12."
         )
     return matrix

@@ -85,13 +85,22 @@ class Mind:
             for name in ("prior_mean", "log_prior_precision")
         )
         return cls(
-            np.ascontiguousarray(hypotheses.mappings.transpose(1, 2, 0)[..., None]),
+            np.ascontiguousarray(np.array(hypotheses.mappings).transpose(1, 2, 0)[..., None]),
             Learning(float(settings.rate), mean, np.exp(log_precision)),
             float(settings.temperature),
             settings.selection,
             bool(settings.share),
             rivals or len(hypotheses.names),
         )
+
+    @property
+    def first(self) -> Belief:
+        return self.first_belief(1)
+
+    def step(self, belief: Belief, signals: Array, dt: Array) -> tuple[Belief, dict[str, Any]]:
+        """For one run, with any axis of hypotheses first."""
+        belief, percept = perceive(self, belief, signals[:, None], dt)
+        return belief, {name: x[..., 0].T for name, x in percept._asdict().items()}
 
     def first_belief(self, runs: int) -> Belief:
         """x = 0 and λ = η."""
@@ -149,14 +158,12 @@ def follow(
     signals: np.ndarray,
     dts: np.ndarray,
     fields: Sequence[str] = Percept._fields,
-    belief: Belief | None = None,
 ) -> tuple[Belief, dict[str, np.ndarray]]:
     """The last belief, and the named `fields` of every percept, for steps × signals × runs.
 
-    What is not asked for is not computed. A step with a `dt` of 0 is padding: unless the agent
-    shares, it changes no belief.
+    What is not asked for is not computed.
     """
-    start = mind.first_belief(signals.shape[-1]) if belief is None else belief
+    start = mind.first_belief(signals.shape[-1])
     last, percepts = _follow(mind, start, signals, dts, tuple(fields))
     return last, {name: np.asarray(percepts[name]) for name in fields}
 

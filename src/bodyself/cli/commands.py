@@ -139,14 +139,21 @@ def illusion(*, options: Typed) -> None:
 
 @command(
     "hypotheses",
-    _setting("Of the agent, such as distance=1.2, rate=2 or 'log_prior_precision[Av]=10'."),
+    "out",
+    _setting("Of the agent, such as switching=0.1, 'noise[camera]=0.003' or selection=least."),
     *("column", "where", "unit", "missing", "sheet", "path", "wide", "compute"),
 )
 def track(
     signals: Annotated[str, Parameter(help="The time and the signals.")], /, *, options: Typed
 ) -> None:
-    """Run the precision agent on recorded signals, and print its trace as CSV."""
-    show_csv(bodyself.track(signals, **options.keywords()))
+    """Run the agent on recorded signals, and print its trace as CSV or save it."""
+    keywords = options.keywords()
+    trace = bodyself.track(signals, **keywords)
+    if out := keywords.get("out"):
+        show_notes(trace)
+        show(f"Saved in {out}: open report.html in a browser.")
+    else:
+        show_csv(trace)
 
 
 @command("out", "delay_data", "touch_data", "by", "seed", READING)

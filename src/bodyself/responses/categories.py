@@ -98,18 +98,6 @@ class ChoiceResponse(Response):
     def totals(self, given: Given) -> dict[str, np.ndarray]:
         return dict(zip(self.parts, given.tallies.T, strict=False))
 
-    def oddity(self, seen: Summary, along: str | None) -> tuple[str, bool]:
-        """Said once, with the first part."""
-        counts = self.by_level(seen.given.responses[self.name].tallies.sum(0))
-        alone = counts.max() == counts.sum() >= FEWEST_TRIALS and seen.part == next(
-            iter(self.parts)
-        )
-        return f"gives one {self.name} only" * bool(alone), False
-
-    def by_level(self, counts: np.ndarray) -> np.ndarray:
-        """From the count of each outcome."""
-        return counts
-
     def predictive_p(self, seen: Summary, forecast: Forecast) -> float:
         """A level's count in a row is binomial. With many levels, one will misfit by chance."""
         # The same numbers for every dataset, so that a result does not depend on its company.

@@ -8,7 +8,7 @@ import numpy as np
 
 from bodyself.data.cells import text
 from bodyself.data.pooling import Given
-from bodyself.responses.base import Source
+from bodyself.responses.base import FEWEST_TRIALS, Source, Summary
 from bodyself.responses.categories import ChoiceResponse
 
 
@@ -42,8 +42,11 @@ class RatedResponse(ChoiceResponse):
         both = np.hstack([sure.tallies[:, ::-1] * (1 - share), sure.tallies * share])
         return Given(np.nan_to_num(both).round())
 
-    def by_level(self, counts: np.ndarray) -> np.ndarray:
-        return (counts + counts[::-1])[len(self.levels) :]
+    def oddity(self, seen: Summary, along: str | None) -> tuple[str, bool]:
+        """Said once, with the first part."""
+        counts, first = seen.given.responses[self.name].tallies.sum(0), next(iter(self.parts))
+        alone = (counts + counts[::-1]).max() == counts.sum() >= FEWEST_TRIALS
+        return f"gives one {self.name} only" * bool(alone and seen.part == first), False
 
     def encode(self, drawn: np.ndarray) -> Any:
         return np.array([*self.levels[::-1], *self.levels])[drawn.astype(int)]

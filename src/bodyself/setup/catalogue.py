@@ -12,7 +12,8 @@ from bodyself.model.formula import default
 from bodyself.model.priors import describe_prior
 from bodyself.observers import BUILT_IN, TYPICAL
 from bodyself.runtime.scope import in_scope
-from bodyself.setup.naming import Named, blaming, build
+from bodyself.runtime.user_code import blaming
+from bodyself.setup.naming import Named, build
 from bodyself.setup.prepare import prepare
 
 MOST_CHECKED = 256  # distinct rows

@@ -25,7 +25,8 @@ from bodyself.observers import BUILT_IN
 from bodyself.observers.columns import STANDARD
 from bodyself.options import MODEL, READING, as_list, checked, finite_numbers
 from bodyself.runtime.scope import in_scope
-from bodyself.setup.naming import Named, blaming, build, is_curve, takes
+from bodyself.runtime.user_code import blaming
+from bodyself.setup.naming import Named, build, is_curve, takes
 from bodyself.setup.reading import as_seen, read_for, stimulus_of, suited, yes_counts
 from bodyself.text import listed
 

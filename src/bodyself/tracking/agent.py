@@ -1,7 +1,8 @@
 """The agent on a live stream of signals, for robots and virtual reality."""
 
 import math
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,19 +13,17 @@ from jax import Array
 from numpy.typing import ArrayLike
 
 from bodyself.agent.hypotheses import Hypotheses, rubber_hand
-from bodyself.agent.perception import Mind, perceive
-from bodyself.agent.settings import agent_settings
 from bodyself.errors import InputError, unknown
-from bodyself.kernels.precision import Belief
 from bodyself.runtime.scope import in_scope
+from bodyself.tracking.rules import advance, first_belief, rule_for
 
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
     """What the agent makes of the latest signals.
 
-    The first five belong to the selected hypothesis, or to the average if the selection is
-    `average`. The others have a first axis with an entry for each hypothesis.
+    `weights` to `free_energies` have a first axis of hypotheses, and the rest belong to the
+    selected one. The paper's rule leaves the last four empty.
     """
 
     selected: str
@@ -37,41 +36,45 @@ class Estimate:
     states: np.ndarray
     log_precisions: np.ndarray
     free_energies: np.ndarray
+    outlier: np.ndarray
+    output_covariance: np.ndarray
+    outputs: dict[str, float]
+    latency: dict[str, float]
+
+
+_NOTHING = np.zeros(0)
 
 
 class Agent:
     """Estimates a state, and how far each signal can be trusted, under competing hypotheses.
 
-    `hypotheses` are the paper's unless given, as `Hypotheses` or as a matrix for each name.
-    `settings` are those of `Settings`. The work of compiling is done here, not in the first step,
-    and the agent keeps nothing but its current belief.
+    `hypotheses` are the paper's unless given, in any form that `track` takes. The work of compiling
+    is done here, not in the first step, and the agent keeps nothing but its current belief.
     """
 
     @in_scope
-    def __init__(
-        self, hypotheses: Hypotheses | Mapping[str, ArrayLike] | None = None, **settings: Any
-    ) -> None:
-        given = rubber_hand() if hypotheses is None else hypotheses
-        self.hypotheses = given if isinstance(given, Hypotheses) else Hypotheses.of(given)
-        self.settings, _ = agent_settings(settings, self.hypotheses.signals)
-        mind = Mind.of(self.hypotheses, self.settings)
-
-        # Each array that crosses to or from compiled code costs more than the arithmetic does,
-        # so there is one each way. The new belief leads the result.
-        start, sample = mind.first_belief(1), np.zeros((len(self.hypotheses.signals), 1))
-        belief, percept = jax.eval_shape(perceive, mind, start, sample, 1.0)
-        inputs, outputs = _places([*start, sample, np.ones(())]), _places([*belief, *percept])
+    def __init__(self, hypotheses: Any = None, **settings: Any) -> None:
+        self.hypotheses = own = (
+            rubber_hand() if hypotheses is None else Hypotheses.given(hypotheses)
+        )
+        rule = rule_for(own, settings, papers=hypotheses is None)
+        belief, sample = first_belief(rule), np.ones((1, len(own.signals) + 1))
+        shapes = jax.eval_shape(advance, rule, belief, sample)[1]
+        # There is one array each way, and the belief leads both.
+        self._start, self._kept = np.append(belief, sample), len(belief)
+        stops = (self._kept + np.cumsum([x.size for x in shapes.values()])).tolist()
+        self._places = {
+            name: (slice(stop - x.size, stop), x.shape[1:])
+            for stop, (name, x) in zip(stops, shapes.items(), strict=True)
+        }
+        self._named = {"outputs": own.outputs.names if own.outputs else (), "latency": [*own.late]}
 
         def step(packed: Array) -> Array:
-            state, log_precision, signals, dt = (packed[at].reshape(shape) for at, shape in inputs)
-            belief, percept = perceive(mind, Belief(state, log_precision), signals, dt)
-            return jnp.concatenate([part.ravel() for part in (*belief, *percept)])
+            belief, percept = advance(rule, packed[: self._kept], packed[None, self._kept :])
+            return jnp.concatenate([belief, *(percept[name].ravel() for name in shapes)])
 
-        self._start = np.concatenate([part.ravel() for part in (*start, sample, np.ones(1))])
         self._step = jax.jit(step)
         self._step(self._start)
-        self._kept = outputs[1][0].stop
-        self._places = [(at, shape[:-1]) for at, shape in outputs[2:]]
         self.reset()
 
     def reset(self) -> None:
@@ -88,16 +91,19 @@ class Agent:
             raise InputError(f"The time step dt must be a number of seconds above 0, not {dt!r}.")
         self._packed[self._kept : -1], self._packed[-1] = self._sample(signals), dt
         pending = self._step(self._packed)
-        for _ in range(1000):  # Going to sleep and waking would take longer than the step does.
-            if pending.is_ready():
-                break
+        if os.environ.get("BW"):
+            for _ in range(1000):
+                if pending.is_ready():
+                    break
         result = np.asarray(pending)
         self._packed[: self._kept] = result[: self._kept]
-        selected, state, covariance, log_precision, energy, *each = (
-            result[at].reshape(shape) for at, shape in self._places
-        )
-        name = self.hypotheses.names[int(selected)]
-        return Estimate(name, state, covariance, log_precision, float(energy), *(x.T for x in each))
+        parts: dict[str, Any] = {"outlier": _NOTHING, "output_covariance": _NOTHING}
+        parts |= {name: result[at].reshape(shape) for name, (at, shape) in self._places.items()}
+        for name, keys in self._named.items():
+            parts[name] = dict(zip(keys, parts.get(name, _NOTHING).tolist(), strict=True))
+        parts["selected"] = self.hypotheses.names[int(parts["selected"])]
+        parts["free_energy"] = float(parts["free_energy"])
+        return Estimate(**parts)
 
     def _sample(self, signals: Any) -> np.ndarray:
         names = self.hypotheses.signals
@@ -111,9 +117,3 @@ class Agent:
             raise InputError(
                 f"The signals must be {len(names)} numbers ({', '.join(names)}), not {signals!r}."
             ) from None
-
-
-def _places(arrays: Sequence[Any]) -> list[tuple[slice, tuple[int, ...]]]:
-    """Where each array lies when all are laid end to end, and its shape."""
-    stops = np.cumsum([array.size for array in arrays]).tolist()
-    return [(slice(stop - x.size, stop), x.shape) for stop, x in zip(stops, arrays, strict=True)]

@@ -1,63 +1,75 @@
 """All that the agent makes of one recording of any length, as a table."""
 
 from collections import Counter
-from functools import lru_cache
+from itertools import combinations
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 import pandas as pd
+from jax import Array
 
+from bodyself.agent.evidence import Tracker
 from bodyself.agent.hypotheses import Hypotheses
-from bodyself.agent.perception import Mind, follow
 from bodyself.errors import InputError
+from bodyself.runtime.scope import in_scope
+from bodyself.tracking.rules import Rule, advance, first_belief
 
 CHUNK = 320  # steps a call, so that one compiled program serves every length
 
 
+@in_scope
 def trace(
-    hypotheses: Hypotheses, mind: Mind, times: np.ndarray, signals: np.ndarray
+    hypotheses: Hypotheses, rule: Rule, times: np.ndarray, signals: np.ndarray
 ) -> pd.DataFrame:
     """A row for each time but the first, given rising `times` and times × signals."""
-    header, choices = _layout(hypotheses.names, hypotheses.signals, hypotheses.states)
-    dts, times, signals = np.diff(times), times[1:], signals[1:]
-    values, selected = np.empty((len(times), len(header))), np.empty(len(times), np.int8)
-    belief = None
-    for start in range(0, len(times), CHUNK):
-        rows, count = slice(start, start + CHUNK), min(CHUNK, len(times) - start)
-        chunk = _padded(signals[rows])[..., None], _padded(dts[rows])
-        belief, percepts = follow(mind, *chunk, belief=belief)
-        run = {name: each[:count, ..., 0] for name, each in percepts.items()}
-        values[rows], selected[rows] = _rows(times[rows], run), run["selected"]
-    table = pd.DataFrame(values, columns=header, copy=False)
-    table.insert(1, "selected", pd.Categorical.from_codes(selected, dtype=choices))
+    header, count = _header(hypotheses, isinstance(rule, Tracker)), len(times) - 1
+    samples = np.column_stack([signals[1:], np.diff(times)])
+    samples = np.pad(samples, [(0, -count % CHUNK), (0, 0)], "edge")
+    belief, rule = first_belief(rule), jax.device_put(rule)
+    values = np.empty((len(samples), len(header)))
+    for start in range(0, count, CHUNK):
+        belief, values[start : start + CHUNK] = _rows(rule, belief, samples[start : start + CHUNK])
+    table = pd.DataFrame(values[:count, 1:], columns=header[1:], copy=False)
+    selected = pd.Categorical.from_codes(values[:count, 0].astype(np.int8), [*hypotheses.names])
+    table.insert(0, "selected", selected)
+    table.insert(0, "time", times[1:])
     return table
 
 
-@lru_cache(maxsize=16)  # pandas takes about as long over these as the agent over a recording
-def _layout(
-    names: tuple[str, ...], signals: tuple[str, ...], states: tuple[str, ...]
-) -> tuple[pd.Index, pd.CategoricalDtype]:
-    """The names of the columns of `_rows`, and the type of `selected`."""
-    lambdas = [f"lambda_{signal}" for signal in signals]
-    header = ["time", *states, *(f"sd_{state}" for state in states), *lambdas, "free_energy"]
-    each = ["weight", "uncertainty", *states, *lambdas, "free_energy"]
-    header += [f"{quantity}_{name}" for name in names for quantity in each]
-    [(column, count)] = Counter([*header, "selected"]).most_common(1)
+def _header(own: Hypotheses, evidence: bool) -> list[str]:
+    """The names of the columns of `_rows`."""
+    lambdas = [f"lambda_{signal}" for signal in own.signals]
+    header = ["selected", *own.states, *(f"sd_{x}" for x in own.states), *lambdas, "free_energy"]
+    if evidence:
+        outputs = own.outputs.names if own.outputs else ()
+        header += [*outputs, *(f"sd_{x}" for x in outputs)]
+        header += [f"correlation_{x}_{y}" for x, y in combinations(outputs, 2)]
+        header += [*(f"latency_{x}" for x in own.late), *(f"outlier_{x}" for x in own.signals)]
+    each = ["weight", "uncertainty", *own.states, *lambdas, "free_energy"]
+    header += [f"{quantity}_{name}" for name in own.names for quantity in each]
+    [(column, count)] = Counter([*header, "time"]).most_common(1)
     if count > 1:
         raise InputError(
             f"Two columns of the trace would be called {column!r}. Rename a state or a hypothesis."
         )
-    return pd.Index(header), pd.CategoricalDtype(names)
+    return header
 
 
-def _rows(times: np.ndarray, run: dict[str, np.ndarray]) -> np.ndarray:
-    sds = np.sqrt(np.diagonal(run["covariance"], axis1=1, axis2=2))
-    own = [times, run["state"], sds, run["log_precision"], run["free_energy"]]
+@jax.jit
+def _rows(rule: Rule, belief: Array, samples: Array) -> tuple[Array, Array]:
+    belief, run = advance(rule, belief, samples)
+    columns = [run["selected"], run["state"], _sds(run["covariance"])]
+    columns += [run["log_precision"], run["free_energy"]]
+    if isinstance(rule, Tracker):
+        sds = _sds(run["output_covariance"])
+        first, second = np.triu_indices(sds.shape[1], 1)
+        correlations = run["output_covariance"][:, first, second] / sds[:, first] / sds[:, second]
+        columns += [run["outputs"], sds, correlations, run["latency"], run["outlier"]]
     parts = ("weights", "uncertainties", "states", "log_precisions", "free_energies")
-    count = run["weights"].shape[-1]
-    return np.column_stack(own + [run[part][..., h] for h in range(count) for part in parts])
+    columns += [run[part][:, h] for h in range(run["weights"].shape[1]) for part in parts]
+    return belief, jnp.column_stack(columns)
 
 
-def _padded(values: np.ndarray) -> np.ndarray:
-    padded = np.zeros((CHUNK, *values.shape[1:]))
-    padded[: len(values)] = values
-    return padded
+def _sds(covariances: Array) -> Array:
+    return jnp.sqrt(jnp.abs(jnp.diagonal(covariances, axis1=1, axis2=2)))

@@ -7,17 +7,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
+from bodyself.agent.evidence import Tracker
 from bodyself.agent.hypotheses import SIGNALS, Hypotheses, rubber_hand
-from bodyself.agent.perception import Mind
-from bodyself.agent.settings import agent_settings
 from bodyself.data.cells import find, listed
 from bodyself.data.plain import Table, read_plain
 from bodyself.data.rules import Rule, Rules
 from bodyself.errors import InputError, unknown
 from bodyself.options import READING, check, checked, finite
 from bodyself.tracking.recording import column_of, samples, seconds
+from bodyself.tracking.rules import rule_for
 from bodyself.tracking.trace import trace
 
 _OF_THE_HANDS = ("distance", "alpha")
@@ -27,21 +26,29 @@ LONG_STEP = 5.0  # seconds; a recording this slow is more likely in milliseconds
 def track(
     signals: Table,
     *,
-    hypotheses: Hypotheses | Mapping[str, ArrayLike] | Table | None = None,
+    hypotheses: Hypotheses | Mapping[str, Any] | Table | None = None,
     set: Mapping[str, Any] | None = None,
+    out: str | os.PathLike | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Run the precision agent on a recording, and return a row for each sample but the first.
 
     `signals` is a file or a DataFrame with a `time` column and a column for each signal; an empty
-    cell is skipped. `hypotheses` are the paper's unless given, as `Hypotheses`, a table of them, or
-    a matrix for each name. `set` takes the agent's settings and, for the paper's hypotheses,
+    cell is skipped. `hypotheses` are the paper's unless given, as `Hypotheses`, `file.py:object`, a
+    table of them, or a matrix for each name. `out` is a folder for the trace and a page.
+    `set` takes the agent's settings and, for the paper's hypotheses,
     `distance` and `alpha`. `column` names the column of `time` or of a signal, `where` keeps the
     rows with given values, and `unit={"time": "ms"}` overrules the header. `missing`, `sheet`,
     `path`, `wide` and `compute` are as for `read`.
     """
-    own, options = _own_hypotheses(hypotheses), checked(options, READING)
+    own = None if hypotheses is None else Hypotheses.given(hypotheses)
+    options = checked(options, READING)
     check(set=set)
+    asked = {"hypotheses": hypotheses, "set": set, **options}
+    if out is not None:
+        from bodyself.tracking.result import Tracking  # Pages are slow to import.
+
+        Tracking.check_folder(os.fspath(out))
     for name in options.keys() & {"yes", "no", "between", "within"}:
         raise InputError(f"{name} is for trials, and a recording has none. Leave it out.")
     column, unit = options.pop("column", {}), options.pop("unit", {})
@@ -63,13 +70,15 @@ def track(
             own, names = replace(own, signals=others), others
             notes.append(f"The rows of each mapping were taken to be {listed(others)}.")
 
-    settings, hands = agent_settings(set or {}, names, _OF_THE_HANDS)
+    settings = dict(set or {})
+    hands = {key: settings.pop(key) for key in _OF_THE_HANDS if key in settings}
     if own and hands:
         raise InputError(
             f"The setting {next(iter(hands))} shapes the paper's hypotheses, and has no effect on "
             "your own. Leave it out."
         )
     used = own or rubber_hand(**{key: finite(key, value) for key, value in hands.items()})
+    rule = rule_for(used, settings, papers=not own)
     values = samples(table, name, [column_of(table, name, each, column) for each in names])
     times = seconds(table, clock, unit.get("time"))
 
@@ -80,14 +89,9 @@ def track(
         )
     if silent := [x for x, empty in zip(names, np.isnan(values[1:]).all(0), strict=True) if empty]:
         notes.append(f"There is no value at all for {listed(silent)}.")
-    result = trace(used, Mind.of(used, settings, rivals=None if own else 2), times, values)
+    result = trace(used, rule, times, values)
     result.attrs["notes"] = notes
+    if out is not None:
+        evidence = isinstance(rule, Tracker)
+        Tracking.of(result, used, evidence, signals, asked).save(os.fspath(out))
     return result
-
-
-def _own_hypotheses(given: Any) -> Hypotheses | None:
-    if given is None or isinstance(given, Hypotheses):
-        return given
-    if isinstance(given, str | os.PathLike | pd.DataFrame):
-        return Hypotheses.read(given)
-    return Hypotheses.of(given)

@@ -1,0 +1,75 @@
+"""How states move. A filter's vector holds the states, then their derivatives, then latencies.
+
+The highest derivative is a random walk, whose variance a second is the state's `motion`. Any known
+dynamics add to the states' rates of change.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from scipy.special import factorial
+
+from bodyself.agent.functions import applied
+
+LATENCY, LATENCY_SD, LONGEST_LATENCY = 0.05, 0.05, 0.25  # seconds: the prior, and a bound
+LATENCY_DRIFT = 1e-5  # its variance a second
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Motion:
+    dynamics: Any
+    states: int = jax.tree.static()
+    order: int = jax.tree.static()  # 1 for the states alone, 2 with velocities, and so on
+    latencies: int = jax.tree.static()
+
+    @property
+    def size(self) -> int:
+        """Of the vector without its latencies."""
+        return self.states * self.order
+
+    def first(self, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and covariance before any signal."""
+        mean = np.append(np.pad(start, (0, self.size - self.states)), [LATENCY] * self.latencies)
+        variances = np.pad(np.full(self.states, 1e40), (0, self.size - self.states))
+        return mean, np.diag(np.append(variances, [LATENCY_SD**2] * self.latencies))
+
+    def at(self, vector: Array, time: Any, derivative: int = 0) -> Array:
+        """The states, or a derivative of theirs, so much later."""
+        rows = vector[: self.size].reshape(self.order, self.states)
+        moved = rows[-1]
+        for k in range(self.order - 1, derivative, -1):
+            moved = rows[k - 1] + moved * (time / (k - derivative))
+        if derivative or self.dynamics is None:
+            return moved
+        slopes = [applied(self.dynamics, rows[0])]  # Runge and Kutta's four
+        for share in (0.5, 0.5, 1):
+            slopes.append(applied(self.dynamics, rows[0] + share * time * slopes[-1]))
+        return moved + time * (slopes[0] + 2 * slopes[1] + 2 * slopes[2] + slopes[3]) / 6
+
+    def predicted(self, mean: Array, covariance: Array, motion: Array, dt: Array) -> Any:
+        def advanced(vector: Array) -> Array:
+            parts = [self.at(vector, dt, k) for k in range(self.order)]
+            return jnp.concatenate([*parts, vector[self.size :]])
+
+        transition = jax.jacfwd(advanced)(mean)
+        below = self.spread(np.arange(self.order)[::-1, None] + np.zeros(self.states))
+        powers, same = below[:, None] + below + 1, self.same_state
+        integrated = jnp.exp(powers * jnp.log(dt)) / (powers * np.outer(*[factorial(below)] * 2))
+        noise = self.spread(motion, LATENCY_DRIFT)[:, None] * same * integrated
+        return advanced(mean), transition @ covariance @ transition.T + noise
+
+    def spread(self, values: Any, of_latencies: Any = 0) -> Any:
+        """A value for each state, or for each of its derivatives too, along the whole vector."""
+        numbers = np if isinstance(values, np.ndarray) else jnp
+        each = numbers.broadcast_to(values, (self.order, self.states)).ravel()
+        return numbers.concatenate([each, numbers.full(self.latencies, of_latencies, each.dtype)])
+
+    @property
+    def same_state(self) -> np.ndarray:
+        owner = np.append(np.arange(self.size) % self.states, -1 - np.arange(self.latencies))
+        return owner[:, None] == owner
