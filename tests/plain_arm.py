@@ -17,7 +17,7 @@ def hand(angles):
 
 
 def recording(seed, latency=0.06, outliers=0.0, copying=False, seconds=120, **movement):
-    """Encoders at 200 Hz. A 30 Hz camera has gaps and a noisy spell, and four times sees another."""
+    """Encoders at 200 Hz. A 30 Hz camera has gaps, a noisy spell, and four of another arm."""
     random, time = np.random.default_rng(seed), np.arange(seconds * 200) / 200
     own, other = (swinging(random, np.array([0.3, 1.2]), **movement) for _ in range(2))
     phase = time / seconds

@@ -84,7 +84,16 @@ def recipes_make_the_simulated_files(names):
         assert Path(name).read_text() == (kept / name).read_text(), name
 
 
+def agent_finds_the_hand(names):
+    assert (names["estimate"].selected, names["trace"]["selected"].iloc[-1]) == ("direct", "direct")
+    assert names["estimate"].state == pytest.approx([30], abs=1)
+    other = pd.read_csv("arm/trace.csv").query("time > 1 and selected == 'other'")["time"]
+    assert [other.min(), other.max()] == pytest.approx([10, 14], abs=0.15)
+    assert text("examples/arm.py") in text("docs/agent.md")
+
+
 CLAIMS = {
+    "docs/agent.md": agent_finds_the_hand,
     "README.md": readme_finds_higher_thresholds_when_active,
     "docs/tutorial.md": tutorial_finds_what_it_says,
     "examples/README.md": recipes_make_the_simulated_files,

@@ -28,13 +28,15 @@ PATIENCE = 0.01  # A new track needs a few readings to become sharp. Tuned on si
 
 @dataclass(frozen=True, kw_only=True)
 class EvidenceSettings:
-    """Attributes:
-    rate: k, the speed at which the signals' precisions are learned, per second.
-    switching: How often the hypothesis that holds is expected to change, per second.
-    outliers: The prior probability that a reading is one.
-    order: 1 for a random walk, 2 with a velocity, 3 with an acceleration. 0: 3, or 1 with dynamics.
-    noise: Each signal's SD, or 0 to learn it.
-    motion: Each state's variance a second, in its highest derivative, or 0 to learn it.
+    """How the agent learns and chooses by evidence.
+
+    Attributes:
+        rate: k, the speed at which the signals' precisions are learned, per second.
+        switching: How often a hypothesis is drawn afresh, per second.
+        outliers: The prior probability that a reading is one.
+        order: 1 for a random walk, 2 with a velocity, and so on. 0 means 4, or 1 with dynamics.
+        noise: Each signal's SD, or 0 to learn it.
+        motion: Each state's variance a second, in its highest derivative, or 0 to learn it.
     """
 
     rate: float = 4.0

@@ -19,7 +19,7 @@ from bodyself.kernels.precision import Learning, learn
 RANGE = 30  # jitters: how far a signal is taken to roam
 VAGUE = 3  # times its signals' range: the SD of a state that is not known
 PACE = 0.5  # seconds, or 15 steps if that is more, in which such a state may move that far
-DECADES = 6.0  # e-folds over which an outlier's size is spread
+SIZES = 6.0  # e-folds over which an outlier's size is spread
 AGAIN = 0.2  # the prior probability of an outlier after one
 RUN = 1.0  # of a filter's memory: the time over which its corrections are summed
 ADAPTING = 0.2  # how far motion is learned in that time
@@ -47,7 +47,7 @@ class Reading(NamedTuple):
 
 
 def reacquired(own: Filter, motion: Motion, read: Reading, habits: Habits, dt: Array) -> Filter:
-    """A state that has long been unseen, or has jumped, starts afresh, with the scale that its signals show."""
+    """A state that has long been unseen, or has jumped, starts afresh at its signals' scale."""
     ranges = read.error**2 + RANGE**2 * jnp.exp(2 * habits.log_jitter)
     seen = (read.slopes[:, : motion.states] ** 2 * (read.present / ranges)[:, None]).sum(0)
     reach = jnp.where(seen > 0, jax.lax.rsqrt(seen), own.reach)
@@ -80,7 +80,7 @@ def corrected(
         prior = jnp.maximum(prior, AGAIN * was_outlier)
         z = error * jax.lax.rsqrt(variance)
         usual = (1 - prior) * jnp.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
-        wild = prior * jax.lax.rsqrt(z**2 + 9) / (2 * DECADES)
+        wild = prior * jax.lax.rsqrt(z**2 + 9) / (2 * SIZES)
         outlier = present * wild / (usual + wild + 1e-300)
         weight, gain = present - outlier, shared / jnp.sqrt(variance)
         taken = jnp.where(weight > 0, z, 0)
@@ -99,7 +99,9 @@ def corrected(
         return (change + weight * taken * gain, covariance, prior), (jnp.array(found), gain[top])
 
     start = 0 * own.mean, own.covariance, outliers
-    (change, covariance, _), (found, gains) = jax.lax.scan(take, start, (read, own.outlier))
+    (change, covariance, _), (found, gains) = jax.lax.scan(
+        take, start, (read, own.outlier), unroll=8
+    )
     log_density, outlier, residual, counted, lost, pull = found.T
     mean = own.mean + change
     mean = jnp.where(np.arange(len(mean)) < motion.size, mean, mean.clip(0, LONGEST_LATENCY))

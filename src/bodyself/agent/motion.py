@@ -58,9 +58,9 @@ class Motion:
 
         transition = jax.jacfwd(advanced)(mean)
         below = self.spread(np.arange(self.order)[::-1, None] + np.zeros(self.states))
-        powers, same = below[:, None] + below + 1, self.same_state
-        integrated = jnp.exp(powers * jnp.log(dt)) / (powers * np.outer(*[factorial(below)] * 2))
-        noise = self.spread(motion, LATENCY_DRIFT)[:, None] * same * integrated
+        integrals = (below[:, None] + below + 1) * np.outer(factorial(below), factorial(below))
+        sds = jnp.sqrt(self.spread(motion, LATENCY_DRIFT)) * dt ** (below + 0.5)
+        noise = sds[:, None] * sds * (self.same_state / integrals)
         return advanced(mean), transition @ covariance @ transition.T + noise
 
     def spread(self, values: Any, of_latencies: Any = 0) -> Any:

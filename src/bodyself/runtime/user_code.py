@@ -19,7 +19,7 @@ def names_object(name: str) -> bool:
 def from_file(name: str, kind: str) -> Any:
     """The object that `file.py:object` names. `kind` says what it should be."""
     if name.endswith(".py"):
-        raise InputError(f"Say which object in {name} is the {kind}, as in {name}:observer.")
+        raise InputError(f"Say which object in {name} is the {kind}, as in {name}:NAME.")
     file, _, attribute = name.rpartition(":")
     path = expanded(file)
     if not path.is_file():

@@ -1,7 +1,6 @@
 """The agent on a live stream of signals, for robots and virtual reality."""
 
 import math
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -91,10 +90,9 @@ class Agent:
             raise InputError(f"The time step dt must be a number of seconds above 0, not {dt!r}.")
         self._packed[self._kept : -1], self._packed[-1] = self._sample(signals), dt
         pending = self._step(self._packed)
-        if os.environ.get("BW"):
-            for _ in range(1000):
-                if pending.is_ready():
-                    break
+        for _ in range(2000):  # Going to sleep and waking would add 15 to 35 µs.
+            if pending.is_ready():
+                break
         result = np.asarray(pending)
         self._packed[: self._kept] = result[: self._kept]
         parts: dict[str, Any] = {"outlier": _NOTHING, "output_covariance": _NOTHING}
