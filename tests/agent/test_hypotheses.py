@@ -45,9 +45,9 @@ def test_a_bad_file_is_named(tmp_path, text, message):
 @pytest.mark.parametrize(
     ("mappings", "names", "message"),
     [
-        ({}, {}, "a dictionary with a matrix for each name"),
-        ({"a": [1, 2]}, {}, "'a' must be a matrix"),
-        ({"a": [[1, 2], [3]]}, {}, "'a' must be a matrix"),
+        ({}, {}, "a dictionary with a matrix or a function for each name"),
+        ({"a": [1, 2]}, {}, "'a' must be a function or a matrix"),
+        ({"a": [[1, 2], [3]]}, {}, "'a' must be a function or a matrix"),
         ({"a": [[1, np.nan]]}, {}, "'a' holds nan in row 1, column 2"),
         ({"a": np.eye(2), "b": np.ones((3, 2))}, {}, "'b' is 3 × 2, .* 2 signals .* 2 states"),
         ({"a": np.eye(2)}, {"states": ["x"]}, "'a' is 2 × 2, .* 1 states"),

@@ -16,7 +16,7 @@ from scipy.special import factorial
 from bodyself.agent.functions import applied
 
 LATENCY, LATENCY_SD, LONGEST_LATENCY = 0.05, 0.05, 0.25  # seconds: the prior, and a bound
-LATENCY_DRIFT = 1e-5  # its variance a second
+LATENCY_DRIFT = 2e-6  # its variance a second
 
 
 @jax.tree_util.register_dataclass

@@ -18,6 +18,7 @@ from bodyself.errors import InputError, unknown
 from bodyself.options import finite
 
 Rule = Mind | Tracker
+OF_THE_HANDS = ("distance", "alpha")  # These shape the paper's pair, for `track`.
 OF_EVIDENCE = [field.name for field in fields(EvidenceSettings)]
 
 
@@ -34,7 +35,7 @@ def rule_for(hypotheses: Hypotheses, given: Mapping[str, Any], papers: bool) -> 
     for name in sorted(named - set(own)):
         if name in others:
             raise InputError(f"The setting {name} needs selection={other}, and not {selection}.")
-        raise unknown("setting", name, own)
+        raise unknown("setting", name, [*own, *OF_THE_HANDS * papers])
     if selection != "evidence":
         if any(map(callable, hypotheses.mappings)) or _more_than_matrices(hypotheses):
             raise InputError(

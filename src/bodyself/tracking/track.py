@@ -16,10 +16,9 @@ from bodyself.data.rules import Rule, Rules
 from bodyself.errors import InputError, unknown
 from bodyself.options import READING, check, checked, finite
 from bodyself.tracking.recording import column_of, samples, seconds
-from bodyself.tracking.rules import rule_for
+from bodyself.tracking.rules import OF_THE_HANDS, rule_for
 from bodyself.tracking.trace import trace
 
-_OF_THE_HANDS = ("distance", "alpha")
 LONG_STEP = 5.0  # seconds; a recording this slow is more likely in milliseconds
 
 
@@ -71,7 +70,7 @@ def track(
             notes.append(f"The rows of each mapping were taken to be {listed(others)}.")
 
     settings = dict(set or {})
-    hands = {key: settings.pop(key) for key in _OF_THE_HANDS if key in settings}
+    hands = {key: settings.pop(key) for key in OF_THE_HANDS if key in settings}
     if own and hands:
         raise InputError(
             f"The setting {next(iter(hands))} shapes the paper's hypotheses, and has no effect on "
