@@ -99,6 +99,20 @@ def test_dynamics_reveal_a_state_that_no_signal_shows():
     assert np.sqrt((error**2).mean()) < 0.2
 
 
+def test_a_velocity_is_learned_through_the_dynamics():
+    time = np.arange(1000) / 100
+    ramp = np.random.default_rng(0).normal(2 * time, 0.05)
+    body = Hypotheses.of({"only": [[1, 0]]}, dynamics=[[0, 1], [0, 0]])
+    trace = bodyself.track(pd.DataFrame({"time": time, "y1": ramp}), hypotheses=body)[500:]
+    assert trace["x2"].mean() == pytest.approx(2, abs=0.05)
+    assert trace["sd_x2"].max() < 0.5
+
+
+def test_nothing_is_claimed_of_a_hand_before_its_signals(agent):
+    agent.reset()
+    assert agent.step({}, 0.005).output_covariance.diagonal().min() > 1e6
+
+
 def fingertip(angles):
     """Seven joints, which turn by turns about z and y, each before a link of 0.12 m along x."""
     x, y, z = 0.0, 0.0, 0.0

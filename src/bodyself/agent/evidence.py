@@ -23,6 +23,7 @@ from bodyself.errors import InputError
 from bodyself.kernels.precision import LARGEST_SIGNAL
 from bodyself.runtime.scope import in_scope
 
+UNSEEN = 1e15  # the reach of a state that no signal has shown
 PATIENCE = 0.01  # A new track needs a few readings to become sharp. Tuned on simulated arms.
 
 
@@ -95,7 +96,7 @@ class Tracker:
             if np.shape(given := getattr(settings, name)) not in [(), (size,)]:
                 raise InputError(f"{name} must be one number or {size}, not {given!r}.")
             numbers[name] = np.full(size, given, float)  # type: ignore[assignment]
-        unknown = np.outer([80, 0, 1e15], np.ones(states))  # the motion, run and reach
+        unknown = np.outer([80, 0, UNSEEN], np.ones(states))  # the motion, run and reach
         one = Filter(*motion.first(hypotheses.start), *np.zeros((2, signals)), *unknown)
         filters = jax.tree.map(lambda x: np.repeat(x[None], count, axis=0), one)
         first = Belief(filters, np.full(count, 1 / count), Habits.first(signals))
@@ -112,19 +113,26 @@ class Tracker:
         )
         filters, prior = _switched(belief, -jnp.expm1(-settings["switching"] * dt))
 
+        def motion(own: Filter) -> Array:
+            return jnp.where(settings["motion"] > 0, settings["motion"], jnp.exp(own.log_motion))
+
         def predicted(own: Filter) -> Filter:
-            motion = jnp.where(settings["motion"] > 0, settings["motion"], jnp.exp(own.log_motion))
-            mean, covariance = self.motion.predicted(own.mean, own.covariance, motion, dt)
+            mean, covariance = self.motion.predicted(own.mean, own.covariance, motion(own), dt)
             fixed, learned = -2 * jnp.log(settings["noise"]), habits.bounded(own.log_precision)
             log_precision = jnp.where(settings["noise"] > 0, fixed, learned)
             return own._replace(mean=mean, covariance=covariance, log_precision=log_precision)
 
-        def updated(own: Filter, expected: Array, slopes: Array, first: Filter) -> Any:
+        def updated(
+            own: Filter, expected: Array, slopes: Array, first: Filter, anchored: Array
+        ) -> Any:
             # A signal that the hypothesis cannot predict here is, for it, as wild as can be.
             defined = jnp.isfinite(expected + slopes.sum(1))
             error = jnp.where(defined, signals - expected, LARGEST_SIGNAL) * present
             slopes = jnp.where((defined & present)[:, None], slopes, 0)
-            read = Reading(error, slopes, present, jnp.exp(-own.log_precision))
+            latency = own.mean[self.motion.size :] @ np.reshape(self.late, (-1, len(signals)))
+            moved = self.motion.unforeseen(motion(own) * anchored, latency[:, None])
+            unforeseen = (slopes[:, : self.motion.states] ** 2 * moved).sum(1)
+            read = Reading(error, slopes, present, jnp.exp(-own.log_precision), unforeseen)
             own = reacquired(own, self.motion, read, habits, dt)
             learning = jnp.minimum(rates, 0.5) * (settings["noise"] == 0)
             own, score = corrected(own, self.motion, read, settings["outliers"], learning)
@@ -134,7 +142,9 @@ class Tracker:
         filters = jax.vmap(predicted)(filters)
         each = [self._linearised(h, mean) for h, mean in enumerate(filters.mean)]
         expected, slopes = map(jnp.array, zip(*each, strict=True))
-        filters, scores = jax.vmap(updated)(filters, expected, slopes, self.first.filters)
+        filters, scores = jax.vmap(updated)(
+            filters, expected, slopes, self.first.filters, self.anchored
+        )
         weights = jax.nn.softmax(jnp.log(prior + 1e-300) + (scores - scores.max()))
         return Belief(filters, weights, habits), self._percept(filters, weights, scores)
 
@@ -157,7 +167,9 @@ class Tracker:
         state, covariance = own.mean[:count], own.covariance[:count, :count]
         outputs, slopes = jnp.zeros(0), jnp.zeros((0, count))
         if self.outputs:
-            outputs, slopes = self.outputs(state), jax.jacfwd(self.outputs)(state)
+            # At a start such as 0, a slope may vanish and hide that nothing is known.
+            near = state + 1e-3 * (own.reach == UNSEEN)
+            outputs, slopes = self.outputs(state), jax.jacfwd(self.outputs)(near)
         variances = filters.covariance.diagonal(axis1=1, axis2=2)[:, :count]
         return {
             "selected": selected,

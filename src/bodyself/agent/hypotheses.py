@@ -161,7 +161,9 @@ def blend(distance: float, own_share: float) -> np.ndarray:
 
 
 def _names(kind: str, given: Iterable[str]) -> tuple[str, ...]:
-    names = tuple(map(str, as_list(given) if isinstance(given, str) else given))
+    if isinstance(given, str) or not np.iterable(given):
+        raise InputError(f"The {kind} must be a list of names, not {given!r}.")
+    names = tuple(map(str, given))
     if not 0 < len(names) <= MOST:
         raise InputError(
             f"There are {len(names)} {kind}, but can be at most {MOST}, and at least 1."
@@ -172,7 +174,7 @@ def _names(kind: str, given: Iterable[str]) -> tuple[str, ...]:
 
 
 def _latencies(late: Any, signals: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    if not isinstance(late, Mapping):
+    if not (isinstance(late, Mapping) and all(map(as_list, late.values()))):
         raise InputError("late names each latency, as in late={'camera': ['seen_x', 'seen_y']}.")
     groups = {str(name): tuple(as_list(own)) for name, own in late.items()}
     every = [signal for own in groups.values() for signal in own]

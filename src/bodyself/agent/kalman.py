@@ -44,18 +44,18 @@ class Reading(NamedTuple):
     slopes: Any
     present: Any
     variance: Any
+    unforeseen: Any  # the variance of how the states moved while it was on its way
 
 
 def reacquired(own: Filter, motion: Motion, read: Reading, habits: Habits, dt: Array) -> Filter:
     """A state that has long been unseen, or has jumped, starts afresh at its signals' scale."""
     ranges = read.error**2 + RANGE**2 * jnp.exp(2 * habits.log_jitter)
     seen = (read.slopes[:, : motion.states] ** 2 * (read.present / ranges)[:, None]).sum(0)
-    reach = jnp.where(seen > 0, jax.lax.rsqrt(seen), own.reach)
-    vague = (
-        own.covariance.diagonal()[: motion.states] > (VAGUE * jnp.minimum(reach, own.reach)) ** 2
-    )
-    vague &= reach > 0
     pace, orders = jnp.maximum(PACE, 15 * dt), np.arange(motion.order)[:, None]
+    seen = motion.seen_through_dynamics(own.mean, seen, pace)
+    reach = jnp.where(seen > 0, jax.lax.rsqrt(seen), own.reach)
+    widest = 2 * VAGUE * jnp.minimum(reach, own.reach)
+    vague = (own.covariance.diagonal()[: motion.states] > widest**2) & (reach > 0)
     kept, variance = 1.0 - motion.spread(vague), (VAGUE * reach) ** 2
     fresh = motion.spread(variance / pace ** (2 * orders)) * (1 - kept)
     fastest = jnp.log(variance / pace ** (2 * motion.order - 1))
@@ -74,9 +74,12 @@ def corrected(
     top = slice(motion.size - motion.states, motion.size)
 
     def take(carried: Any, each: tuple[Reading, Array]) -> tuple[Any, Any]:
-        (change, covariance, prior), ((error, slopes, present, noise), was_outlier) = carried, each
+        (change, covariance, prior), ((error, slopes, present, noise, unforeseen), was_outlier) = (
+            carried,
+            each,
+        )
         error, shared = error - (slopes * change).sum(), (covariance * slopes[:, None]).sum(0)
-        variance = jnp.maximum((slopes * shared).sum(), 0) + noise
+        variance = jnp.maximum((slopes * shared).sum(), 0) + unforeseen + noise
         prior = jnp.maximum(prior, AGAIN * was_outlier)
         z = error * jax.lax.rsqrt(variance)
         usual = (1 - prior) * jnp.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)

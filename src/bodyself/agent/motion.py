@@ -5,6 +5,7 @@ dynamics add to the states' rates of change.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import jax
@@ -62,6 +63,19 @@ class Motion:
         sds = jnp.sqrt(self.spread(motion, LATENCY_DRIFT)) * dt ** (below + 0.5)
         noise = sds[:, None] * sds * (self.same_state / integrals)
         return advanced(mean), transition @ covariance @ transition.T + noise
+
+    def unforeseen(self, motion: Array, time: Array) -> Array:
+        """The variance that each state's random walk adds over a time."""
+        power = 2 * self.order - 1
+        return motion * time**power / (power * factorial(self.order - 1) ** 2)
+
+    def seen_through_dynamics(self, mean: Array, seen: Array, time: Array) -> Array:
+        """How sharply each state shows: in a signal, or else in the states that it drives."""
+        if self.dynamics is not None:
+            drives = jax.jacfwd(partial(applied, self.dynamics))(mean[: self.states]) * time
+            for _ in range(self.states - 1):
+                seen = jnp.where(seen > 0, seen, seen @ drives**2)
+        return seen
 
     def spread(self, values: Any, of_latencies: Any = 0) -> Any:
         """A value for each state, or for each of its derivatives too, along the whole vector."""

@@ -16,6 +16,7 @@ from bodyself.output.style import DASHES, Figure, colour, label_axes, new_figure
 from bodyself.text import listed
 
 POINTS = 4000  # of a line: more would not show
+FEWEST_LEARNED = 100  # steps, from which a latency is reported
 MOST_SPELLS = 100  # in the page's table
 
 
@@ -73,10 +74,7 @@ class Tracking(Result):
     def sentences(self) -> list[str]:
         shares = self.trace["selected"].value_counts(normalize=True)
         held = listed(f"{name} in {share:.0%}" for name, share in shares.items() if share)
-        latencies = [
-            f"The median {x} latency was {1000 * self.trace[f'latency_{x}'].median():.0f} ms."
-            for x in self.run.latencies
-        ]
+        latencies = [_latency(x, self.trace[f"latency_{x}"]) for x in self.run.latencies]
         changes = f"Changes of mind: {len(self.spells()) - 1:,}."
         return [f"The agent selected {held} of {len(self.trace):,} steps.", changes, *latencies]
 
@@ -106,7 +104,8 @@ class Tracking(Result):
             )  # fmt: skip
             label_axes(axes, x="time (s)" * (axes is every[-1]), y=unit, title=title)
         every[0].set_ylim(-0.04, 1.04)
-        every[1].set_yscale("log")
+        low, high = np.quantile([*sds.values()], [0.005, 0.995], axis=1)  # less the first guesses
+        every[1].set(yscale="log", ylim=(low.min() / 1.5, high.max() * 1.5))
         return {"trace": figure}
 
     def page(self, pictures: Mapping[str, bytes]) -> str:
@@ -142,3 +141,11 @@ class Tracking(Result):
             + (f"We set {settings}." if settings else "All settings had their defaults."),
             commands=run.commands,
         )
+
+
+def _latency(name: str, course: pd.Series) -> str:
+    """It stays as it is while nothing can be learned of it."""
+    learned = course[course.diff().abs() > 0]
+    if len(learned) < FEWEST_LEARNED:
+        return f"The signals said too little of the {name} latency."
+    return f"The median {name} latency was {1000 * learned.median():.0f} ms."

@@ -64,7 +64,9 @@ def _rows(rule: Rule, belief: Array, samples: Array) -> tuple[Array, Array]:
     if isinstance(rule, Tracker):
         sds = _sds(run["output_covariance"])
         first, second = np.triu_indices(sds.shape[1], 1)
-        correlations = run["output_covariance"][:, first, second] / sds[:, first] / sds[:, second]
+        correlations = run["output_covariance"][:, first, second] / (
+            sds[:, first] * sds[:, second] + 1e-300
+        )
         columns += [run["outputs"], sds, correlations, run["latency"], run["outlier"]]
     parts = ("weights", "uncertainties", "states", "log_precisions", "free_energies")
     columns += [run[part][:, h] for h in range(run["weights"].shape[1]) for part in parts]
