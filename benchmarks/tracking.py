@@ -46,7 +46,7 @@ def peer_step(samples):
 
 def accuracy(name, options):
     rows = []
-    for seed, latency in enumerate(np.linspace(0.02, 0.12, 11), 1000):
+    for seed, latency in enumerate(np.linspace(0.02, 0.12, 11), 2000):
         table = recording(seed, latency, **options)
         found = scores(bodyself.track(table, hypotheses=ARM), table)
         rows.append(found | {"late": abs(found["latency"] - latency)})

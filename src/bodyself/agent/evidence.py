@@ -17,7 +17,7 @@ from jax import Array
 from bodyself.agent.functions import applied
 from bodyself.agent.habits import Habits
 from bodyself.agent.hypotheses import Hypotheses
-from bodyself.agent.kalman import Filter, Reading, corrected, reacquired
+from bodyself.agent.kalman import Filter, Reading, corrected, predicted, reacquired
 from bodyself.agent.motion import Motion
 from bodyself.errors import InputError
 from bodyself.kernels.precision import LARGEST_SIGNAL
@@ -97,7 +97,9 @@ class Tracker:
                 raise InputError(f"{name} must be one number or {size}, not {given!r}.")
             numbers[name] = np.full(size, given, float)  # type: ignore[assignment]
         unknown = np.outer([80, 0, UNSEEN], np.ones(states))  # the motion, run and reach
-        one = Filter(*motion.first(hypotheses.start), *np.zeros((2, signals)), *unknown)
+        one = Filter(
+            *motion.first(hypotheses.start), *np.zeros((2, signals)), *unknown, hypotheses.start
+        )
         filters = jax.tree.map(lambda x: np.repeat(x[None], count, axis=0), one)
         first = Belief(filters, np.full(count, 1 / count), Habits.first(signals))
         return Tracker(
@@ -116,11 +118,12 @@ class Tracker:
         def motion(own: Filter) -> Array:
             return jnp.where(settings["motion"] > 0, settings["motion"], jnp.exp(own.log_motion))
 
-        def predicted(own: Filter) -> Filter:
-            mean, covariance = self.motion.predicted(own.mean, own.covariance, motion(own), dt)
+        def foreseen(own: Filter) -> Filter:
             fixed, learned = -2 * jnp.log(settings["noise"]), habits.bounded(own.log_precision)
             log_precision = jnp.where(settings["noise"] > 0, fixed, learned)
-            return own._replace(mean=mean, covariance=covariance, log_precision=log_precision)
+            return predicted(own, self.motion, motion(own), dt)._replace(
+                log_precision=log_precision
+            )
 
         def updated(
             own: Filter, expected: Array, slopes: Array, first: Filter, anchored: Array
@@ -139,7 +142,7 @@ class Tracker:
             sound = jnp.isfinite(score + own.mean.sum() + own.covariance.trace() + own.run.sum())
             return jax.tree.map(partial(jnp.where, sound), (own, score), (first, -1e300))
 
-        filters = jax.vmap(predicted)(filters)
+        filters = jax.vmap(foreseen)(filters)
         each = [self._linearised(h, mean) for h, mean in enumerate(filters.mean)]
         expected, slopes = map(jnp.array, zip(*each, strict=True))
         filters, scores = jax.vmap(updated)(

@@ -35,6 +35,7 @@ class Filter(NamedTuple):
     log_motion: Any
     run: Any  # each state's recent corrections, summed and standardised
     reach: Any  # how far each state would move over its signals' range
+    last_seen: Any  # where it was when they last showed it
 
 
 class Reading(NamedTuple):
@@ -47,6 +48,18 @@ class Reading(NamedTuple):
     unforeseen: Any  # the variance of how the states moved while it was on its way
 
 
+def predicted(own: Filter, motion: Motion, variances: Array, dt: Array) -> Filter:
+    """A state that has become vague is put where it was last seen, before its guess runs away."""
+    mean, covariance = motion.predicted(own.mean, own.covariance, variances, dt)
+    vague = _vague(covariance, own.reach)
+    resting = jnp.pad(own.last_seen, (0, len(mean) - motion.states))
+    return own._replace(mean=jnp.where(motion.spread(vague), resting, mean), covariance=covariance)
+
+
+def _vague(covariance: Array, reach: Array) -> Array:
+    return covariance.diagonal()[: len(reach)] > (2 * VAGUE * reach) ** 2
+
+
 def reacquired(own: Filter, motion: Motion, read: Reading, habits: Habits, dt: Array) -> Filter:
     """A state that has long been unseen, or has jumped, starts afresh at its signals' scale."""
     ranges = read.error**2 + RANGE**2 * jnp.exp(2 * habits.log_jitter)
@@ -54,8 +67,7 @@ def reacquired(own: Filter, motion: Motion, read: Reading, habits: Habits, dt: A
     pace, orders = jnp.maximum(PACE, 15 * dt), np.arange(motion.order)[:, None]
     seen = motion.seen_through_dynamics(own.mean, seen, pace)
     reach = jnp.where(seen > 0, jax.lax.rsqrt(seen), own.reach)
-    widest = 2 * VAGUE * jnp.minimum(reach, own.reach)
-    vague = (own.covariance.diagonal()[: motion.states] > widest**2) & (reach > 0)
+    vague = _vague(own.covariance, jnp.minimum(reach, own.reach)) & (reach > 0)
     kept, variance = 1.0 - motion.spread(vague), (VAGUE * reach) ** 2
     fresh = motion.spread(variance / pace ** (2 * orders)) * (1 - kept)
     fastest = jnp.log(variance / pace ** (2 * motion.order - 1))
@@ -64,6 +76,7 @@ def reacquired(own: Filter, motion: Motion, read: Reading, habits: Habits, dt: A
         covariance=own.covariance * kept * kept[:, None] + fresh * np.eye(len(kept)),
         log_motion=jnp.where(vague, jnp.minimum(own.log_motion, fastest), own.log_motion),
         reach=reach,
+        last_seen=jnp.where(seen > 0, own.mean[: motion.states], own.last_seen),
     )
 
 
