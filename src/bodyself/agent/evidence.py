@@ -96,10 +96,9 @@ class Tracker:
             if np.shape(given := getattr(settings, name)) not in [(), (size,)]:
                 raise InputError(f"{name} must be one number or {size}, not {given!r}.")
             numbers[name] = np.full(size, given, float)  # type: ignore[assignment]
-        unknown = np.outer([80, 0, UNSEEN], np.ones(states))  # the motion, run and reach
-        one = Filter(
-            *motion.first(hypotheses.start), *np.zeros((2, signals)), *unknown, hypotheses.start
-        )
+        mean, covariance = motion.first(hypotheses.start)
+        zeros, fast, unseen = np.zeros(signals), np.full(states, 80.0), np.full(states, UNSEEN)
+        one = Filter(mean, covariance, zeros, zeros, fast, 0 * fast, unseen, hypotheses.start)
         filters = jax.tree.map(lambda x: np.repeat(x[None], count, axis=0), one)
         first = Belief(filters, np.full(count, 1 / count), Habits.first(signals))
         return Tracker(
