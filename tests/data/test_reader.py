@@ -43,7 +43,7 @@ def table():
         ("delay,real 1,50", {"column": {"delay": "real"}}, "delay_original", [1]),
         ("delay,stimulus 50,3", {}, "stimulus", [3]),
         ("delay 0.05", {"column": {"stimulus": "delay"}}, "delay", [50]),
-        ("Drift~(mm),x 15,a", {}, "drift", [1.5]),
+        ("Drift~(mm),distance~(cm) 15,20", {}, "drift", [1.5]),
         ("db,x 15,a", {"column": {"intensity": "db"}}, "intensity", [15]),
         ("same,x TRUE,a false,a n/a,a Yes,a", {}, "same", [1, 0, 1]),
         ("detected 1 0", {"column": {"same": "detected"}}, "same", [1, 0]),

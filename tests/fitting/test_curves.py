@@ -115,7 +115,7 @@ def test_recover_widens_intervals_as_fit_does():
         ("psychometric", {"level": 75}, "between 0 and 1"),
         ("psychometric", {"level": 0.0}, "between 0 and 1"),
         ("psychometric", {"axis": "ln"}, "linear or log"),
-        ("delay-hmm", {"level": 0.75}, "--level is for the curves"),
+        ("delay-hmm", {"level": 0.75}, "--level is for psychometric"),
         ("weibull", {"axis": "linear"}, "always has a log axis"),
         ("gaussian", {"fix": {"guess": 0.5, "lapse": 0.5}}, "less than 1"),
     ],

@@ -58,7 +58,7 @@ def test_the_evidence_is_right_and_scatters_as_its_error_says(sampler, target):
 
 
 def test_tempering_is_right_without_the_mixture_that_follows_it(target):
-    density = partial(target.density, table=Dataset.of(TRIALS))
+    density = partial(target.density, dataset=Dataset.of(TRIALS))
     randoms = map(np.random.default_rng, range(20))
     assert_right([tempered.sample(density, target.formula, 1, x) for x in randoms], *quadrature())
 

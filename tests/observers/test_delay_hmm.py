@@ -1,4 +1,5 @@
 import json
+from itertools import product
 
 import jax
 import numpy as np
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.special import expit, logit
 
 import bodyself
-from bodyself.observers.delay_hmm import CAVEATS, CHAIN_PARAMETERS, derive, relabel
+from bodyself.observers.delay_hmm import CAVEATS, CHAIN_PARAMETERS, derive, log_odds, relabel
 from bodyself.runtime.scope import in_scope
 
 NAMES = list(CHAIN_PARAMETERS)
@@ -17,6 +18,7 @@ SETTINGS = {"p_common": 0.5, "step": 10.0}
 DEFAULTS = {name: default for name, (_, default) in CHAIN_PARAMETERS.items()} | SETTINGS
 observers = st.fixed_dictionaries({name: st.floats(0.02, 0.98) for name in NAMES})
 derived, relabelled = (in_scope(jax.jit(f)) for f in (derive, relabel))
+short_odds = in_scope(jax.jit(log_odds, static_argnums=2))
 
 
 def stepwise_odds(values, lag):
@@ -104,3 +106,33 @@ def test_beliefs_end_where_predict_does_and_follow_the_signals():
     np.testing.assert_allclose(final["value"], detected(delays), rtol=1e-9)
     second = beliefs.query("quantity == 'P(moved), cause of the second signal' and delay == 250")
     assert second.loc[second["value"] > 0.5, "time"].min() == 200 + 250
+
+
+@given(values=observers)
+def test_several_streams_agree_with_enumerating_the_paths(values):
+    paths, steps = np.array([*product([0, 1], repeat=8)]), np.arange(8)
+    says_rest = np.array([values["rest_given_rest"], values["rest_given_moved"]])[paths]
+
+    def enumerated(cause, *turns):
+        start, stay, back = (values[f"{cause}_{x}"] for x in ("start", "stay", "return"))
+        moves = np.array([[stay, 1 - stay], [back, 1 - back]])[paths[:, :-1], paths[:, 1:]]
+        signals = [np.where(steps < turn, says_rest, 1 - says_rest).prod(1) for turn in turns]
+        return np.log(np.where(paths[:, 0], 1 - start, start) * moves.prod(1) @ np.prod(signals, 0))
+
+    lags, streams = np.array([[0, 3, 3, 5], [2, 1, 2, 3]])
+    later = [[2 + lag] * count for lag, count in zip(lags, streams, strict=True)]
+    expected = [
+        enumerated("separate", 2) + enumerated("separate", *x) - enumerated("common", 2, *x)
+        for x in later
+    ]
+    np.testing.assert_allclose(
+        short_odds(values | SETTINGS, lags, 8, 1.0 * streams), expected, atol=1e-9
+    )
+
+
+def test_streams_are_an_input_of_predictions_and_beliefs():
+    design = pd.DataFrame({"delay": [205] * 2, "streams": [1, 2]})
+    one, two = bodyself.predict("delay-hmm", design, set={"lapse": 0})["detected"]
+    assert one == pytest.approx(detected([205])[0]) != pytest.approx(two)
+    beliefs = bodyself.explain("delay-hmm", design).query("quantity == 'P(separate causes)'")
+    assert beliefs["value"].tolist() == pytest.approx([one, two])

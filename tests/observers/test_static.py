@@ -101,7 +101,7 @@ def test_both_serve_as_rivals_where_delays_are_detected():
         ("stimulus same", "bci fixed-criterion psychometric bias"),
         ("delay detected", "delay-hmm psychometric bci bias fusion separation"),
         ("distance drift", "precision-drift ownership"),
-        ("delay drift", "ownership"),
+        ("delay drift", "mean"),
         ("distance same", "ownership"),
         ("delay same drift", "ownership"),
     ],

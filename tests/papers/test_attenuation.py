@@ -10,6 +10,7 @@ from scipy.special import betaln
 import bodyself
 from bodyself.cli import main
 from bodyself.papers.attenuation import analyses, checks, cohorts
+from bodyself.papers.attenuation.checks import of_recovery
 from bodyself.papers.reproduction import OUTPUTS, Reproduction
 
 
@@ -30,10 +31,10 @@ def found(small_cohorts):
 
 def test_claims_about_the_models_hold_and_those_about_the_data_are_not_checkable(found):
     own = found.checks["claim"].str.match("Fig [59]|Prediction recovery")
-    assert found.checks["holds"][own].tolist() == [True] * 10
+    assert found.checks["holds"][own].tolist() == [True] * 12
     assert set(found.checks["holds"][~own]) == {"not checkable"}
     assert found.checks["ours"].notna().all()
-    assert found.overview().startswith("10 of 10 checks hold.")
+    assert found.overview().startswith("12 of 12 checks hold.")
 
 
 def test_a_wrong_model_fails_its_checks(found):
@@ -112,3 +113,15 @@ def test_options_that_cannot_apply_are_refused(arguments, words, capsys):
 
 def test_the_early_check_of_the_folder_knows_every_name(found):
     assert set(OUTPUTS["attenuation"].split()) == {*found.tables, *found.figures}
+
+
+def test_giving_everyone_the_conditions_mean_fails_prediction_recovery():
+    person, delay = np.indices((20, 6)).reshape(2, -1)
+    rows = pd.DataFrame({"participant": person, "delay": delay})
+    rows["true"] = 1 / (1 + np.exp(2 + person / 20 - delay))
+    for recovered, holds in [
+        (rows["true"], True),
+        (rows.groupby("delay")["true"].transform("mean"), False),
+    ]:
+        checks = of_recovery("", rows.assign(recovered=recovered))
+        assert [check.holds for check in checks] == [True, True, holds]

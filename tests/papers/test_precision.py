@@ -50,7 +50,7 @@ def test_a_check_applies_the_tolerance_that_it_states():
 def test_unknown_names_are_refused(capsys):
     assert main(["reproduce", "precison"]) == 2
     assert "Did you mean 'precision'" in capsys.readouterr().err
-    with pytest.raises(bodyself.InputError, match="no option 'data'"):
+    with pytest.raises(bodyself.InputError, match="no option of precision called 'data'"):
         bodyself.reproduce("precision", data="x")
 
 

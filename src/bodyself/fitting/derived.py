@@ -6,8 +6,9 @@ import jax
 import numpy as np
 
 from bodyself.data.pooling import Trials
-from bodyself.fitting.conditions import Measured
+from bodyself.fitting.conditions import Condition, Measured
 from bodyself.fitting.population import PRIOR_BLOCKS, Details, Estimate, Request
+from bodyself.fitting.reliability import reliability
 from bodyself.inference import chains
 from bodyself.inference.estimates import quantities
 from bodyself.inference.marginal import COMPONENTS, Prior, log_likelihood
@@ -72,11 +73,17 @@ def fit_derived(quantity: str, prior: Prior, found: Sequence[Arrays], request: R
     if not sampled.values.size:
         return Estimate(prior.constrained(means), before)
     middle, steps = means[:, :, None], hierarchy.trends(sampled.coefficients)[..., slot] / 2
+
+    def effects(one: Condition) -> np.ndarray:
+        place = slot[own.conditions.index(one)]
+        return hierarchy.effects(np.concatenate(sampled.sds), one.group, [place])[:, 0]
+
     details = Details(
         prior.scale,
         hierarchy.spreads(sampled.sds)[..., group, slot],
         prior.constrained(middle + steps) - prior.constrained(middle - steps),
         prior.constrained(np.concatenate(sampled.values)[:, person, slot[condition]]),
         sampled.guessing.mean(0) > 0.5,
+        reliability(own, effects),
     )
     return Estimate(prior.constrained(means), before, details)

@@ -64,6 +64,8 @@ def _by_participant(draws: xr.Dataset) -> xr.Dataset:
     That stays as a coordinate, and is -1 where a person lacks a condition.
     """
     labels = pd.DataFrame({x: y for x, y in draws.coords.items() if y.dims == ("table",) != (x,)})
+    if "participant" not in labels:
+        return draws
     people = labels.groupby("participant", sort=False)
     between = [x for x in labels if x != "participant" and people[x].nunique().max() == 1]
     factors = {x: pd.factorize(labels[x]) for x in labels.columns.drop(between)}

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bodyself.fitting import reliability
 from bodyself.fitting.comparison import leading_models
 from bodyself.fitting.contrasts import OK, UNCONVERGED, UNIDENTIFIED
 from bodyself.fitting.study_data import FitRun
@@ -121,7 +122,24 @@ def populations(population: pd.DataFrame, models: Sequence[str], run: FitRun) ->
             f"{row['model']}: typical {row['parameter']}{f' at {levels}' * bool(levels)} is "
             f"{typical}{spread if row['spread'] else ', for everyone'}."
         )
-    return _capped(sentences, "population") + _withheld(rows, "population")
+    stable = _reliabilities(rows, [*conditions])
+    return _capped(sentences, "population") + stable + _withheld(rows, "population")
+
+
+def _reliabilities(rows: pd.DataFrame, conditions: list[str]) -> list[str]:
+    repeated = [name for name in conditions if reliability.repeats(name)]
+    if not repeated or "reliability" not in rows:
+        return []
+    others, sentences = [name for name in conditions if name not in repeated], []
+    known = rows[rows["status"] == OK].dropna(subset="reliability")
+    for _, row in known.drop_duplicates(["model", "parameter", *others]).iterrows():
+        levels = ", ".join(f"{name}={level}" for name, level in row[others].dropna().items())
+        value, lower, upper = row[[*reliability.COLUMNS]]
+        sentences.append(
+            f"{row['model']}: the reliability of true {row['parameter']} over {listed(repeated)}"
+            f"{f' at {levels}' * bool(levels)} is {value:.2f} ({lower:.2f} to {upper:.2f})."
+        )
+    return _capped(sentences, "population")
 
 
 def _withheld(rows: pd.DataFrame, what: str) -> list[str]:

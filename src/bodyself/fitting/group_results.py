@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bodyself.data.pooling import Trials
-from bodyself.fitting import contrasts
+from bodyself.fitting import contrasts, reliability
 from bodyself.fitting.conditions import Conditions, Measured, measured
 from bodyself.fitting.contrasts import OK, UNCONVERGED, UNIDENTIFIED, Contrasts
 from bodyself.fitting.covariates import Covariate, CovariateValues
@@ -27,7 +27,7 @@ from bodyself.setup.cohort import Cohort
 POOLED = ("pooled", "pooled_lower", "pooled_upper")
 SPREAD = ("spread", "spread_lower", "spread_upper")
 POPULATION = ["estimate", "lower", "upper", *SPREAD, "scale", "unit", "participants", "rhat"]
-POPULATION += ["effective_draws", "status"]
+POPULATION += ["effective_draws", "status", *reliability.COLUMNS]
 
 MOST_MEANS = 256  # parameters × conditions: the sampler's time grows with the cube of their number
 
@@ -205,6 +205,8 @@ def _described(own: Measured, estimate: Estimate | None) -> Iterator[dict[str, A
             (usable, *of_mean), (steady, *of_spread) = map(contrasts.converged, (typical, spread))
             row |= contrasts.interval(typical) if usable else {}
             row |= contrasts.interval(spread, SPREAD) if usable and steady else {}
+            if usable and steady and np.ptp(kept := estimate.details.reliability[:, i]) > 1e-9:
+                row |= contrasts.interval(kept, reliability.COLUMNS)
             row["rhat"] = np.fmax(of_mean[0], of_spread[0])
             row["effective_draws"] = np.fmin(of_mean[1], of_spread[1])
             row["scale"] = estimate.details.scale

@@ -12,7 +12,8 @@ from jax import Array
 from scipy.special import betaln, logit, ndtri
 
 from bodyself.data.pooling import Given, Trials
-from bodyself.fitting.conditions import Conditions, Measured
+from bodyself.fitting.conditions import Condition, Conditions, Measured
+from bodyself.fitting.reliability import reliability
 from bodyself.inference import chains
 from bodyself.inference.estimates import LITTLE_LEARNED, learned, quantities
 from bodyself.inference.structure import Hierarchy, Slot
@@ -37,6 +38,7 @@ class Details:
     trends: np.ndarray  # chains × draws × covariates × conditions, for one SD of each
     values: np.ndarray  # draws × entries
     guessing: np.ndarray  # for each person, whether that is likelier than not
+    reliability: np.ndarray  # draws × conditions
 
 
 @dataclass(frozen=True)
@@ -125,13 +127,22 @@ def fit_population(
     by_number.pop(-1, None)
     each = in_threads(lambda dataset: at(by_number[dataset], trials[dataset]), by_number)
     own_values = dict(zip(by_number, each, strict=True))
-    sds, slopes = {}, {}
+    sds, slopes, gradients = {}, {}, {}
     for (g, r), design in designs.items():
         middle, steps = means[:, :, g, r, None], spreads[:, :, g, r, None]
         ranges = _changes(at, design, middle, 2 * steps * np.eye(target.dimensions))
         sds[g, r] = {name: np.linalg.norm(x, axis=-1) / 2 for name, x in ranges.items()}
+        widths = np.maximum(2 * steps[..., 0, :], 1e-300)
+        gradients[g, r] = {name: np.concatenate(x / widths) for name, x in ranges.items()}
         slopes[g, r] = _changes(partial(in_group, g, r), design, middle, trends[..., r, :])
         sds[g, r] |= {name: steps[..., 0, i] for i, name in enumerate(model.free_names)}
+
+    def effects(one: Condition) -> np.ndarray:
+        own = gradients[one.group, one.repeat]
+        slots = one.repeat * target.dimensions + np.arange(target.dimensions)
+        moved = hierarchy.effects(np.concatenate(draws.sds), one.group, slots)
+        return np.einsum("ds,dsl->dl", own.get(one.name, np.nan * moved[..., 0]), moved)
+
     for quantity, own in request.measured.items():
         details = Details(
             _scale(model, own.conditions[0].name),
@@ -139,6 +150,7 @@ def fit_population(
             _gathered(slopes, own),
             np.column_stack([own_values[dataset][name] for dataset, name in own.places()]),
             draws.guessing.mean(0) > 0.5,
+            reliability(own, effects),
         )
         found[quantity] = replace(found[quantity], details=details)
     return found

@@ -127,6 +127,11 @@ class Hierarchy:
         scales = np.tensordot(sds, self.structure.free[:-1], (-1, -1))
         return np.sqrt(scales**2 @ self.structure.loading.T)
 
+    def effects(self, sds: np.ndarray, group: int, slots: Any) -> np.ndarray:
+        """How far one SD of each latent moves these slots: ... × slots × latents."""
+        scales = np.tensordot(sds, self.structure.free[group], (-1, -1))
+        return scales[..., None, :] * self.structure.loading[slots]
+
 
 def _coefficients(slots: Sequence[Slot], groups: int, covariates: int) -> tuple[Any, ...]:
     """What each standard normal coefficient adds to the means and to the slopes; and its batch."""

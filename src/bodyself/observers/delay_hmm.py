@@ -19,7 +19,7 @@ from numpyro.distributions import Distribution, Uniform
 
 from bodyself.data import numbers
 from bodyself.kernels import chain, runs
-from bodyself.model import Caveat, Design, Model, Parameter, Quantity, Values
+from bodyself.model import Caveat, Column, Design, Model, Parameter, Quantity, Values
 from bodyself.model.priors import LogitNormal
 from bodyself.model.yes_no import logistic
 from bodyself.observers.citations import ECKERT
@@ -30,6 +30,8 @@ from bodyself.observers.stimuli import signed
 STEPS = 80
 ONSET = 20  # the step at which the first signal turns, counting from 0
 WINDOW = 50  # the longest delay, in steps
+
+STREAMS = Column(meaning="senses that carry the consequence (ours)", limits=(1, 4))
 
 CHAIN_PARAMETERS = {
     "common_start": ("P(first state is rest), common cause", 0.5),
@@ -63,7 +65,8 @@ def delay_hmm(table: pd.DataFrame) -> Model:
             "p_common": Parameter(Uniform(), "", "prior of a common cause", 0.5, fixed=True),
             "lapse": lapse(),
         },
-        inputs={"delay": replace(DELAY, meaning="delay between the two signals")},
+        inputs={"delay": replace(DELAY, meaning="delay between the two signals")}
+        | ({"streams": STREAMS} if "streams" in table else {}),
         responses={"detected": replace(DETECTED, direction=1, symmetric=True)},
         settings={"step": step, "most_tested": longest},
         predict=predict,
@@ -79,8 +82,11 @@ def delay_hmm(table: pd.DataFrame) -> Model:
     )
 
 
-def log_odds(values: Values, lags: Any, steps: int = STEPS) -> Array:
-    """ln P(separate | signals) - ln P(common | signals), for delays of whole steps."""
+def log_odds(values: Values, lags: Any, steps: int = STEPS, streams: Any = 1) -> Array:
+    """ln P(separate | signals) - ln P(common | signals), for delays of whole steps.
+
+    The later signal may come in several `streams`, which share a chain under either cause.
+    """
     rest, moved = _emissions(values)
     onset = steps * ONSET // STEPS
 
@@ -90,27 +96,33 @@ def log_odds(values: Values, lags: Any, steps: int = STEPS) -> Array:
         return runs.log_likelihood(*_chain(values, cause), observed, steps - onset)
 
     pairs = [(rest, rest), (moved, rest), (moved, moved)]
-    both = [[p * q for p, q in zip(*pair, strict=True)] for pair in pairs]
+    both = [[p * q**streams for p, q in zip(*pair, strict=True)] for pair in pairs]
     common = log_likelihood("common", both, lags)
     # The earlier signal is the later one with a lag of 0.
-    alone = log_likelihood("separate", [rest, rest, moved], jnp.append(0, lags))
+    each = streams if isinstance(streams, int) else jnp.append(1, streams + 0 * lags)
+    emissions = [[p**each for p in one] for one in (rest, rest, moved)]
+    alone = log_likelihood("separate", emissions, jnp.append(0, lags))
     return alone[0] + alone[1:] - common - logit(values["p_common"])
 
 
 def predict(values: Values, design: Design) -> dict[str, Distribution]:
     below, fraction = _lags(values, design)
-    if 2 * len(below) > WINDOW:  # Then it is quicker to work out every lag once.
+    streams = jnp.tile(design["streams"], 2) if "streams" in design else 1
+    if 2 * len(below) > WINDOW and "streams" not in design:  # Every lag once is then quicker.
         lags = np.arange(WINDOW + 1)
         nearness = jnp.maximum(0, 1 - jnp.abs(below + fraction - lags[:, None]))
         odds = log_odds(values, lags) @ nearness
     else:
-        shorter, longer = jnp.split(log_odds(values, jnp.append(below, below + 1)), 2)
+        shorter, longer = jnp.split(
+            log_odds(values, jnp.append(below, below + 1), STEPS, streams), 2
+        )
         odds = shorter + fraction * (longer - shorter)
     return {"detected": answer(values, logistic(odds))}
 
 
 def derive(values: Values, design: Design) -> dict[str, Array]:
-    odds = log_odds(values, np.arange(WINDOW + 1))
+    streams = design["streams"].min() if "streams" in design else 1
+    odds = log_odds(values, np.arange(WINDOW + 1), STEPS, streams)
     first = jnp.argmax(odds >= 0)
     crossing = jnp.where(first == 0, 0, first - odds[first] / (odds[first] - odds[first - 1]))
     return {
@@ -150,21 +162,22 @@ def explain(values: Values, design: Design) -> dict[str, Array]:
         log_beliefs, log_predictive = chain.forward(start, transition, log_emissions)
         return jnp.exp(log_beliefs[:, 1]), jnp.cumsum(log_predictive)
 
-    def trial(lag: Array) -> Array:
+    def trial(lag: Array, streams: Array) -> Array:
         steps = jnp.arange(STEPS)[:, None]
         first, second = (jnp.where(steps < turn, rest, moved) for turn in (ONSET, ONSET + lag))
         beliefs, (both, one, other) = zip(
-            follow("common", first + second),
+            follow("common", first + streams * second),
             follow("separate", first),
-            follow("separate", second),
+            follow("separate", streams * second),
             strict=True,
         )
         return jnp.array([one + other - both - logit(values["p_common"]), *beliefs])
 
-    def between(below: Array, fraction: Array) -> Array:
-        return (1 - fraction) * trial(below) + fraction * trial(below + 1)
+    def between(below: Array, fraction: Array, streams: Array) -> Array:
+        return (1 - fraction) * trial(below, streams) + fraction * trial(below + 1, streams)
 
-    odds, common, first, second = jax.vmap(between, out_axes=1)(*_lags(values, design))
+    streams = design.get("streams", jnp.ones_like(design["delay"]))
+    odds, common, first, second = jax.vmap(between, out_axes=1)(*_lags(values, design), streams)
     return {
         "time": jnp.arange(STEPS) * values["step"],
         "P(separate causes) so far": jax.nn.sigmoid(odds),

@@ -21,6 +21,7 @@ TAKEN = {"model", "participant", "parameter", "response", "trials", "status", "f
 TAKEN |= {"estimate", "lower", "upper", "observed", "predicted", "unit", "kind", "chain", "draw"}
 TAKEN |= {"spread", "spread_lower", "spread_upper", "scale", "participants", "rhat"}
 TAKEN |= {"effective_draws", "maximum", "pooled", "pooled_lower", "pooled_upper"}
+TAKEN |= {"reliability_lower", "reliability_upper", "reliability"}
 
 
 @dataclass(frozen=True)

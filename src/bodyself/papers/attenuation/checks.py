@@ -41,9 +41,17 @@ def of_the_models(tables: Tables) -> Iterator[Check]:
     rise = np.diff(curve["separate"]).min()
     yield above("Fig 9B: least rise in detection from one delay to the next", 0, rise)
     for name, rows in tables["prediction-recovery"].groupby("experiment", sort=False):
-        claim = f"Prediction recovery, experiment {NUMBERS[name]}"
-        yield above(f"{claim}: correlation", 0.9, rows["true"].corr(rows["recovered"]))
-        yield close_to(f"{claim}: mean error", 0, (rows["recovered"] - rows["true"]).mean(), 0.02)
+        yield from of_recovery(f"Prediction recovery, experiment {NUMBERS[name]}", rows)
+
+
+def of_recovery(claim: str, rows: pd.DataFrame) -> Iterator[Check]:
+    """The stimuli alone would pass the first two, so the last asks for how people differ."""
+    yield above(f"{claim}: correlation", 0.9, rows["true"].corr(rows["recovered"]))
+    yield close_to(f"{claim}: mean error", 0, (rows["recovered"] - rows["true"]).mean(), 0.02)
+    design = rows.columns.difference(["participant", "true", "recovered"]).tolist()
+    usual = rows.groupby(design, dropna=False)["true"].transform("mean")
+    left, whole = (((rows["true"] - x) ** 2).sum() for x in (rows["recovered"], usual))
+    yield above(f"{claim}: share of the variance between people", 0.5, 1 - left / whole)
 
 
 def of_the_data(tables: Tables) -> Iterator[Check]:

@@ -102,7 +102,7 @@ FINDINGS = (
              *(_same(f"at {x} ms", "delay", x, high=0.2) for x in (-500, 500)))),
     Finding("Visual noise widens the window", "Chancel et al. 2022", ("delay", "visual_noise"),
             (Bound(f"most that {NOISE} ms of noise adds at 150-400 ms", _widening, 0.1),)),
-    Finding("It is weak without strokes", "in the model of Novický et al. (Results)",
+    Finding("It is weak without strokes", "ratings in Litwin, Zybura & Motyka",
             ("stroke_rate",), (_same("at 0 Hz", "stroke_rate", 0, high=0.3),)),
     Finding("The real hand must be hidden", "in the model of Novický et al. (Fig 2)",
             ("covered",), (_same("with it in view", "covered", 0, high=0.3),)),
