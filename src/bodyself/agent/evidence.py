@@ -24,6 +24,7 @@ from bodyself.kernels.precision import LARGEST_SIGNAL
 from bodyself.runtime.scope import in_scope
 
 UNSEEN = 1e15  # the reach of a state that no signal has shown
+FASTEST = 80.0  # its log motion, which the first readings lower
 PATIENCE = 0.01  # A new track needs a few readings to become sharp. Tuned on simulated arms.
 
 
@@ -97,7 +98,7 @@ class Tracker:
                 raise InputError(f"{name} must be one number or {size}, not {given!r}.")
             numbers[name] = np.full(size, given, float)  # type: ignore[assignment]
         mean, covariance = motion.first(hypotheses.start)
-        zeros, fast, unseen = np.zeros(signals), np.full(states, 80.0), np.full(states, UNSEEN)
+        zeros, fast, unseen = np.zeros(signals), np.full(states, FASTEST), np.full(states, UNSEEN)
         one = Filter(mean, covariance, zeros, zeros, fast, 0 * fast, unseen, hypotheses.start)
         filters = jax.tree.map(lambda x: np.repeat(x[None], count, axis=0), one)
         first = Belief(filters, np.full(count, 1 / count), Habits.first(signals))

@@ -21,8 +21,7 @@ VAGUE = 3  # times its signals' range: the SD of a state that is not known
 PACE = 0.5  # seconds, or 15 steps if that is more, in which such a state may move that far
 SIZES = 6.0  # e-folds over which an outlier's size is spread
 AGAIN = 0.2  # the prior probability of an outlier after one
-RUN = 1.0  # of a filter's memory: the time over which its corrections are summed
-ADAPTING = 0.2  # how far motion is learned in that time
+ADAPTING = 0.2  # how far motion is learned over a filter's memory
 JUMPED = 3.5  # the squared run of about five outliers of one sign, in all that shows a state
 SLOWEST = 0.003  # share of a variance that a reading removes, below which motion is not lowered
 
@@ -87,10 +86,8 @@ def corrected(
     top = slice(motion.size - motion.states, motion.size)
 
     def take(carried: Any, each: tuple[Reading, Array]) -> tuple[Any, Any]:
-        (change, covariance, prior), ((error, slopes, present, noise, unforeseen), was_outlier) = (
-            carried,
-            each,
-        )
+        change, covariance, prior = carried
+        (error, slopes, present, noise, unforeseen), was_outlier = each
         error, shared = error - (slopes * change).sum(), (covariance * slopes[:, None]).sum(0)
         variance = jnp.maximum((slopes * shared).sum(), 0) + unforeseen + noise
         prior = jnp.maximum(prior, AGAIN * was_outlier)
@@ -142,7 +139,7 @@ def _motion_learned(own: Filter, variance: Array, gains: Array, pull: Array, los
     correction = (gains * pull[:, None]).sum(0) * jax.lax.rsqrt(removed)
     share = removed / (variance + removed)
     astray = (gains**2 * lost[:, None]).sum(0) / removed * (share > 1e-9)
-    elapsed = jnp.maximum(share, astray / 3) / RUN
+    elapsed = jnp.maximum(share, astray / 3)
     kept = jnp.exp(-elapsed)
     run = kept * own.run + jnp.sqrt(1 - kept**2) * correction
     rise = -_learned(run**2, ADAPTING * elapsed + astray)

@@ -30,7 +30,7 @@ class Series:
         log_ticks: On a log axis, the label at each tick. There, a stimulus of 0 stands at a tick
             of its own, left of the others. Empty for a linear axis.
         levels: The value of each column in each condition. The last column changes fastest.
-        shares: `model, condition, answer, observed, predicted`, if `y` is a mean over answers.
+        shares: `model, condition, answer, observed`, if `y` is a mean over answers.
     """
 
     points: pd.DataFrame
@@ -145,8 +145,8 @@ def _shares(
 ) -> pd.DataFrame:
     own = _coordinates(rows, "trials", None, levels, columns)
     own["answer"] = pd.Categorical(rows[response], answers)
-    own[["observed", "predicted"]] = rows[["observed", "predicted"]].mul(own["y"], axis="index")
-    sums = own.groupby(["model", "condition", "answer"])[["y", "observed", "predicted"]].sum()
+    own["observed"] = rows["observed"] * own["y"]
+    sums = own.groupby(["model", "condition", "answer"])[["y", "observed"]].sum()
     return sums.div(sums.pop("y"), axis="index").reset_index()
 
 

@@ -119,13 +119,8 @@ def _verdicts(
                 [level if place == 0 else "", *_family_row(family)]
                 for place, (_, family) in enumerate(families.iterrows())
             ]
-    if (
-        not rows
-        and len(
-            {verdict.removeprefix(f"{x}: ") for x, verdict in zip(levels, verdicts, strict=True)}
-        )
-        == 1
-    ):
+    distinct = {verdict.removeprefix(f"{x}: ") for x, verdict in zip(levels, verdicts, strict=True)}
+    if not rows and len(distinct) == 1:
         verdicts = [" ".join(sentences)]  # With one family, every condition has the same.
     if rejected:
         verdicts.append(f"The data reject {listed(rejected)}, whose estimates are not shown.")
